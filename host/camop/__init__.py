@@ -1,0 +1,1 @@
+"""camop: a camera operator in a box."""

@@ -1,0 +1,136 @@
+"""The neural face detector: one look at a region, or a thorough search of a photo."""
+
+from math import ceil, log, sqrt
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from camop.faces.align import SIDE, TEMPLATE
+from camop.faces.face import Face, distinct, main_face
+from camop.faces.network import Network
+from camop.geometry import Array, Box, Image
+from camop.media.scaling import cut
+
+STRIDES = (8, 16, 32)
+WEAKEST = 0.03  # below this score every cell is a candidate
+
+# The network knows faces of 12 to 230 px, so a photo may need looks at other scales.
+MOST_PIXELS, LEAST_SIDE = 2_000_000, 128
+LARGE_FACE, STEP_BACK = 180, 4
+SMALL_FACE, ZOOM, ZOOM_SIDE, MOST_ZOOMS = 16, 2, 128, 16
+HINT, SURE = 0.15, 0.7  # a small face that scores between these is worth a closer look
+
+
+class Look(NamedTuple):
+    """A region of a picture in whole pixels, and the size (multiples of 32) at which the network sees it."""
+
+    region: Box
+    width: int
+    height: int
+
+    @classmethod
+    def over(cls, region: Box, scale: float) -> "Look":
+        """`region` at `scale`, grown right and down to a size that the network takes."""
+        width, height = (32 * max(1, ceil(side * scale / 32 - 1e-6)) for side in region[2:])
+        w, h = (max(1, round(side / scale)) for side in (width, height))
+        return cls(Box(round(region.x), round(region.y), w, h), width, height)
+
+
+class Detector:
+    """Inside, a face is a row: x, y, w, h, score, then five landmarks as x, y."""
+
+    def __init__(self, threads: int = 1) -> None:
+        self.network = Network("detector", 64, threads)
+        self.min_score = self.network.thresholds["score"]
+        self.overlap = self.network.thresholds["overlap"]
+
+    def look(self, image: Image, look: Look, min_score: float) -> list[Face]:
+        """The faces in one region, best first, in the whole picture's pixels."""
+        return _faces(self._rows(image, look, min_score))
+
+    def detect(self, image: Image, min_score: float | None = None) -> list[Face]:
+        """Every face of a photo of any size, best first."""
+        min_score = self.min_score if min_score is None else max(min_score, WEAKEST)
+        picture = Box.of(image)
+        scale = min(sqrt(MOST_PIXELS / picture.area), max(1, LEAST_SIDE / max(picture.w, picture.h)))
+        rows = self._rows(image, Look.over(picture, scale), min(min_score, HINT))
+        rows = self._with_small_faces(image, rows, scale, min_score)
+        faces = _faces(rows[rows[:, 4] >= min_score])
+        while min(picture.w, picture.h) * scale > LARGE_FACE:
+            wider = self.look(image, Look.over(picture, scale / STEP_BACK), max(min_score, HINT))
+            if large := [face for face in wider if face.box.size * scale > LARGE_FACE]:
+                faces = distinct(faces + large, self.overlap)
+            scale /= STEP_BACK
+        return faces
+
+    def detect_cropped(self, image: Image) -> Face:
+        """The face of a picture that is one face already. If none is seen, it is taken as aligned."""
+        picture = Box.of(image)
+        side = 1.5 * max(picture.w, picture.h)
+        look = Look.over(Box.around(picture.centre, side, side), 128 / side)
+        filling = [face for face in self.look(image, look, 0.3) if face.box.size > picture.size / 3]
+        usual = tuple((x * picture.w / SIDE, y * picture.h / SIDE) for x, y in TEMPLATE)
+        return main_face(filling, picture) or Face(picture, 0.0, usual)
+
+    def _with_small_faces(self, image: Image, rows: Array, scale: float, min_score: float) -> Array:
+        """Look again, enlarged, where there are hints of small faces: far cheaper than enlarging all."""
+        small = np.sqrt(rows[:, 2] * rows[:, 3]) * scale < SMALL_FACE
+        centres = rows[:, :2] + rows[:, 2:4] / 2
+        doubt = np.where(small & (rows[:, 4] >= HINT) & (rows[:, 4] < SURE), rows[:, 4], 0)
+        side = ZOOM_SIDE / ZOOM / scale
+        reach = side / 2 - SMALL_FACE / 2 / scale  # a small face this near a look's middle is whole in it
+        closer, kept = [], np.ones(len(rows), bool)
+        while doubt.any() and len(closer) < MOST_ZOOMS:
+            group = (doubt > 0) & (np.abs(centres - centres[doubt.argmax()]).max(1) < 2 * reach)
+            hints = centres[group]
+            middle = np.clip(
+                (hints.min(0) + hints.max(0)) / 2, *(centres[doubt.argmax()] + [[-reach], [reach]])
+            )
+            found = self._rows(
+                image, Look.over(Box.around(tuple(middle), side, side), ZOOM * scale), min_score
+            )
+            inside = np.abs(found[:, :2] + found[:, 2:4] / 2 - middle).max(1) < 1.1 * reach
+            closer.append(found[inside & (found[:, 2] * scale < 1.5 * SMALL_FACE)])
+            covered = np.abs(centres - middle).max(1) < 1.01 * reach
+            kept &= ~(covered & (doubt > 0))
+            doubt[covered] = 0
+        return self._suppressed(np.concatenate([rows[kept], *closer])) if closer else rows
+
+    def _rows(self, image: Image, look: Look, min_score: float) -> Array:
+        region = look.region
+        outputs = self.network.run(cut(image, region, look.width, look.height))
+        least_logit = log(min_score / max(1 - min_score, 1e-9))
+        levels = []
+        for level, stride in enumerate(STRIDES):
+            score, box, marks = outputs[3 * level : 3 * level + 3]
+            ys, xs = np.nonzero(score.raw()[0, :, :, 0] >= ceil(least_logit / score.scale + score.zero))
+            if len(ys):
+                cells = np.empty((len(ys), 18), np.float32)
+                cells[:, :4] = box.real(box.raw()[0, ys, xs])
+                cells[:, 4:5] = score.real(score.raw()[0, ys, xs])
+                cells[:, 5:15] = marks.real(marks.raw()[0, ys, xs])
+                cells[:, 15], cells[:, 16], cells[:, 17] = xs, ys, stride
+                levels.append(cells)
+        if not levels:
+            return np.empty((0, 15), np.float32)
+        return self._suppressed(_decoded(np.concatenate(levels), look))
+
+    def _suppressed(self, rows: Array) -> Array:
+        return rows[list(cv2.dnn.NMSBoxes(rows[:, :4].tolist(), rows[:, 4].tolist(), 0, self.overlap))]
+
+
+def _decoded(cells: Array, look: Look) -> Array:
+    """Rows from the network's numbers, which are followed by each cell's column, row and stride."""
+    stride = cells[:, 17:] * (look.region.w / look.width, look.region.h / look.height)
+    centre = (cells[:, 15:17] + 0.5) * stride + look.region[:2]
+    size = np.exp(cells[:, 2:4]) * stride
+    marks = centre[:, None] + cells[:, 5:15].reshape(-1, 5, 2) * np.sqrt(size[:, :1] * size[:, 1:])[:, None]
+    corner = centre + cells[:, :2] * stride - size / 2
+    return np.concatenate([corner, size, 1 / (1 + np.exp(-cells[:, 4:5])), marks.reshape(-1, 10)], axis=1)
+
+
+def _faces(rows: Array) -> list[Face]:
+    return [
+        Face(Box(*row[:4]), row[4], tuple(zip(row[5::2], row[6::2], strict=True))) for row in rows.tolist()
+    ]

@@ -1,0 +1,107 @@
+"""A shipped int8 model, checked against the manifest and run by LiteRT with XNNPACK."""
+
+import hashlib
+import json
+import os
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import lru_cache, partial
+from pathlib import Path
+
+import numpy as np
+from ai_edge_litert.interpreter import Interpreter
+
+from camop.errors import CamopError
+from camop.geometry import Array, Image
+from camop.paths import shipped
+
+SIZES_KEPT = 16
+
+
+@contextmanager
+def _muted_stderr() -> Iterator[None]:
+    """LiteRT announces XNNPACK once on file descriptor 2, and has no switch for that in Python."""
+    sys.stderr.flush()
+    saved = os.dup(2)
+    with Path(os.devnull).open("w") as nowhere:
+        os.dup2(nowhere.fileno(), 2)
+    try:
+        yield
+    finally:
+        os.dup2(saved, 2)
+        os.close(saved)
+
+
+class Output:
+    """One output tensor. `raw()` is a view into the interpreter: drop it before the next run."""
+
+    def __init__(self, interpreter: Interpreter, index: int, scale: float, zero: int) -> None:
+        self.raw = interpreter.tensor(index)
+        self.shape: tuple[int, ...] = self.raw().shape
+        self.scale, self.zero = scale, zero
+
+    def real(self, raw: Array) -> Array:
+        return (raw.astype(np.float32) - self.zero) * self.scale
+
+
+class Session:
+    """An interpreter set up for one input size."""
+
+    def __init__(self, content: bytes, threads: int, height: int, width: int) -> None:
+        self._interpreter = interpreter = Interpreter(model_content=content, num_threads=threads)
+        index = interpreter.get_input_details()[0]["index"]
+        interpreter.resize_tensor_input(index, [1, height, width, 3])
+        interpreter.allocate_tensors()
+        self._input = interpreter.tensor(index)
+        outputs = [
+            Output(interpreter, d["index"], *d["quantization"]) for d in interpreter.get_output_details()
+        ]
+        self.outputs = sorted(outputs, key=lambda output: (-output.shape[1], output.shape[3]))
+
+    def run(self, image: Image) -> list[Output]:
+        """Outputs come finest grid first, then fewest channels first."""
+        np.bitwise_xor(image, 128, out=self._input()[0].view(np.uint8))  # as int8, the pixel minus 128
+        self._interpreter.invoke()
+        return self.outputs
+
+
+class Network:
+    """Callable from any thread, at any input size. `side` is the size that it is tried at on loading."""
+
+    def __init__(self, name: str, side: int, threads: int = 1) -> None:
+        folder = Path(os.environ.get("CAMOP_MODELS") or shipped("models"))
+        path = folder / "manifest.json"
+        cure = "Reinstall camop, or restore its models folder."
+        try:
+            entry = json.loads(path.read_bytes())["models"][name]
+            self.hash: str = entry["sha256"]
+            self.thresholds: dict[str, float] = entry["thresholds"]
+            path = folder / entry["file"]
+            content = path.read_bytes()
+        except OSError as error:
+            raise CamopError(f"Model file {path} cannot be read ({error.strerror}). {cure}") from error
+        except (ValueError, KeyError, TypeError) as error:
+            raise CamopError(f"Model manifest {path} is corrupt. {cure}") from error
+        if hashlib.sha256(content).hexdigest() != self.hash:
+            raise CamopError(f"Model file {path} is corrupt: its hash is not the manifest's. {cure}")
+
+        self._content, self._threads = content, threads
+        self._local = threading.local()
+        self.pixels_run = 0  # the measure of its work
+        try:
+            with _muted_stderr():
+                self._session(side, side)
+        except (ValueError, RuntimeError) as error:
+            raise CamopError(f"Model file {path} is not a {name} that LiteRT can run. {cure}") from error
+
+    def run(self, image: Image) -> list[Output]:
+        self.pixels_run += image.shape[0] * image.shape[1]
+        return self._session(*image.shape[:2]).run(image)
+
+    def _session(self, height: int, width: int) -> Session:
+        if not hasattr(self._local, "sessions"):
+            self._local.sessions = lru_cache(SIZES_KEPT)(partial(Session, self._content, self._threads))
+        session: Session = self._local.sessions(height, width)
+        return session

@@ -1,0 +1,1 @@
+"""Frames in and out: stills, video files, cameras and drawings."""

@@ -1,0 +1,42 @@
+"""Pictures that set the quantisation ranges. None comes from a set that the models are scored on."""
+
+import random
+
+import cv2
+import numpy as np
+
+from camop.faces.align import align
+from camop.faces.detector import Detector
+from camop.geometry import Image
+from camop.media.stills import read_image
+from tools.dataset import dataset
+
+
+def sample(folder: str, count: int, rng: random.Random) -> list[Image]:
+    return [read_image(path) for path in rng.sample(sorted(dataset(folder).glob("*.jpg")), count)]
+
+
+def relit(picture: Image, rng: random.Random) -> Image:
+    """One picture in four is darkened, as rooms often are."""
+    return (picture * rng.choice([1, 1, 1, rng.uniform(0.25, 0.7)])).astype(np.uint8)
+
+
+def scenes(count: int = 120) -> list[Image]:
+    """640x480 scenes strewn with portraits of every size that the detector answers for."""
+    rng = random.Random(0)
+    portraits = sample("genki/images", 600, rng)
+    made = []
+    for backdrop in sample("backgrounds/scenes", count, rng):
+        scene = cv2.resize(backdrop, (640, 480))
+        for side in sorted((round(20 * 20 ** rng.random()) for _ in range(8)), reverse=True):
+            x, y = rng.randrange(640 - side), rng.randrange(480 - side)
+            portrait = cv2.resize(rng.choice(portraits), (side, side), interpolation=cv2.INTER_AREA)
+            scene[y : y + side, x : x + side] = portrait
+        made.append(relit(scene, rng))
+    return made
+
+
+def aligned_faces(detector: Detector, count: int = 200) -> list[Image]:
+    rng = random.Random(0)
+    photos = sample("genki/images", count // 2, rng) + sample("utkface", count // 2, rng)
+    return [relit(align(photo, detector.detect_cropped(photo).landmarks), rng) for photo in photos]

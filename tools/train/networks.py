@@ -1,0 +1,125 @@
+"""The two networks, made only of operators that LiteRT runs fast in int8."""
+
+from pathlib import Path
+from typing import TypeVar
+
+import torch
+from safetensors.torch import load_file
+from torch import Tensor, nn
+from torch.nn import functional
+
+CHECKPOINTS = Path(__file__).parent / "checkpoints"
+
+
+class Conv(nn.Module):
+    """Convolution, batch norm and ReLU6, padded as TFLite's SAME pads an even input."""
+
+    def __init__(
+        self, inputs: int, outputs: int, kernel: int = 1, stride: int = 1, groups: int = 1, act: bool = True
+    ) -> None:
+        super().__init__()
+        padding = kernel // 2 if stride == 1 else 0
+        self.conv = nn.Conv2d(inputs, outputs, kernel, stride, padding, groups=groups, bias=False)
+        self.norm = nn.BatchNorm2d(outputs)
+        self.stride, self.act = stride, act
+
+    def forward(self, x: Tensor) -> Tensor:
+        if self.stride == 2:
+            x = functional.pad(x, (0, 1, 0, 1))
+        x = self.norm(self.conv(x))
+        return functional.relu6(x) if self.act else x
+
+
+class Bottleneck(nn.Module):
+    """Inverted residual: widen, 3x3 depthwise, narrow."""
+
+    def __init__(self, inputs: int, wide: int, outputs: int, stride: int = 1) -> None:
+        super().__init__()
+        self.body = nn.Sequential(
+            Conv(inputs, wide), Conv(wide, wide, 3, stride, wide), Conv(wide, outputs, act=False)
+        )
+        self.skip = stride == 1 and inputs == outputs
+
+    def forward(self, x: Tensor) -> Tensor:
+        return x + self.body(x) if self.skip else self.body(x)
+
+
+def separable(inputs: int, outputs: int) -> nn.Sequential:
+    return nn.Sequential(Conv(inputs, inputs, 3, 1, inputs), Conv(inputs, outputs))
+
+
+def repeated(count: int, channels: int, wide: int) -> list[Bottleneck]:
+    return [Bottleneck(channels, wide, channels) for _ in range(count)]
+
+
+class Detector(nn.Module):
+    """One-stage, three-scale face detector. Input: RGB in [-1, 1], sides multiples of 32.
+
+    Each cell gives 15 numbers: score logit; centre offset (x, y) in strides from the cell's
+    centre; log of width and height in strides; five landmarks (x, y) as offsets from the
+    cell's centre in units of sqrt(width * height).
+    """
+
+    def __init__(self, neck: int = 48) -> None:
+        super().__init__()
+        stem = [Conv(3, 8, 3, 2), Conv(8, 24, 3, 2), Conv(24, 40, 3, 2)]
+        self.stages = nn.ModuleList(
+            [
+                nn.Sequential(*stem, *repeated(2, 40, 80)),
+                nn.Sequential(Bottleneck(40, 80, 64, 2), *repeated(3, 64, 128)),
+                nn.Sequential(Bottleneck(64, 128, 96, 2), *repeated(3, 96, 192)),
+            ]
+        )
+        self.laterals = nn.ModuleList(Conv(c, neck, act=False) for c in (40, 64, 96))
+        self.merges = nn.ModuleList(separable(neck, neck) for _ in range(3))
+        self.towers = nn.ModuleList(separable(neck, c) for c in (neck, 64, 96))
+        self.heads = nn.ModuleList(nn.Conv2d(c, 15, 1) for c in (neck, 64, 96))
+
+    def forward(self, x: Tensor) -> list[Tensor]:
+        """Returns (batch, 15, rows, columns) at strides 8, 16 and 32."""
+        features = []
+        for stage in self.stages:
+            x = stage(x)
+            features.append(x)
+        levels: list[Tensor] = []
+        for i in (2, 1, 0):
+            lateral = self.laterals[i](features[i])
+            x = self.merges[i](lateral if i == 2 else lateral + functional.interpolate(x, scale_factor=2.0))
+            levels.insert(0, self.heads[i](self.towers[i](x)))
+        return levels
+
+
+class Recognizer(nn.Module):
+    """Face embedding. Input: RGB in [-1, 1], 112x112, aligned to the five-point template.
+
+    The output's direction is the identity; its length (about 0 to 1) is how sure it is.
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.trunk = nn.Sequential(
+            Conv(3, 24, 3, 2),
+            Conv(24, 48, 3, 2),
+            *repeated(3, 48, 144),
+            Bottleneck(48, 192, 96, 2),
+            *repeated(8, 96, 288),
+            Bottleneck(96, 384, 192, 2),
+            *repeated(5, 192, 576),
+            Conv(192, 640),
+        )
+        self.pool = nn.Parameter(torch.randn(640, 7, 7) / 7)  # a 7x7 depthwise convolution
+        self.norm = nn.BatchNorm1d(640)
+        self.project = nn.Linear(640, 512)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self.project(self.norm((self.trunk(x) * self.pool).sum((2, 3)))) / 512**0.5
+
+
+Network = TypeVar("Network", Detector, Recognizer)
+
+
+def trained(network: Network) -> Network:
+    """The network with its float checkpoint loaded, ready for inference."""
+    network.load_state_dict(load_file(CHECKPOINTS / f"{type(network).__name__.lower()}.safetensors"))
+    network.eval().requires_grad_(False)
+    return network
