@@ -1,0 +1,67 @@
+"""The motion profile of one axis.
+
+An inner point chases the goal under the travel, speed and acceleration limits. The axis is the
+moving average of that point. An average keeps all three limits, and bounds the jerk as well.
+
+All is in small integers, which are exact and never allocate. Positions are in FINE units, a
+hundredth of a millidegree, so that a speed in units a step is the same number as in millidegrees a second.
+"""
+
+RATE = 100  # steps a second
+FINE = 100  # units a millidegree
+EASE = 6  # near the goal, close one part in this many of the gap each step
+
+
+def clamp(value: int, low: int, high: int) -> int:
+    return low if value < low else high if value > high else value
+
+
+class Axis:
+    def __init__(self, low: float, high: float, speed: float, acceleration: float, jerk: float) -> None:
+        """Limits are in degrees and seconds."""
+        self.low, self.high = round(low * 1000) * FINE, round(high * 1000) * FINE
+        self.top_speed = round(speed * 1000)
+        self.push = round(acceleration * 1000) // RATE
+        self.history = [0] * int(-(-2 * acceleration * RATE // jerk))
+        self.place(0)
+
+    def place(self, millidegrees: int) -> None:
+        """Declare where the axis stands, at rest."""
+        self.position = self.inner = clamp(millidegrees * FINE, self.low, self.high)
+        self.velocity = self.inner_velocity = self.oldest = 0
+        for i in range(len(self.history)):
+            self.history[i] = self.inner
+        self.total = self.inner * len(self.history)
+
+    def chase(self, millidegrees: int, velocity: int, age_ms: int) -> None:
+        """Step toward a goal that was at `millidegrees`, `age_ms` ago, and moves on at `velocity`."""
+        velocity = clamp(velocity, -self.top_speed, self.top_speed)
+        lead_ms = age_ms + (len(self.history) - 1) * 500 // RATE  # the average trails by half its length
+        goal = millidegrees * FINE + velocity * lead_ms // (1000 // RATE)
+        if not self.low <= goal <= self.high:
+            goal, velocity = clamp(goal, self.low, self.high), 0
+        gap = abs(goal - self.inner)
+        closing = min(self.stoppable(gap), (gap + EASE - 1) // EASE)
+        self.step(velocity + (closing if goal > self.inner else -closing))
+
+    def step(self, wanted: int) -> None:
+        """Step at the velocity nearest to `wanted` that the limits allow."""
+        wanted = clamp(wanted, -self.stoppable(self.inner - self.low), self.stoppable(self.high - self.inner))
+        self.inner_velocity += clamp(wanted - self.inner_velocity, -self.push, self.push)
+        self.inner += self.inner_velocity
+        self.total += self.inner - self.history[self.oldest]
+        self.history[self.oldest] = self.inner
+        self.oldest = (self.oldest + 1) % len(self.history)
+        position = self.total // len(self.history)
+        self.velocity, self.position = position - self.position, position
+
+    def stoppable(self, distance: int) -> int:
+        """The highest speed, within the limit, from which the inner point can stop in `distance`."""
+        steps, most = 0, self.top_speed // self.push + 1
+        while steps < most:  # bisect for the whole steps of full braking that fit
+            middle = (steps + most + 1) // 2
+            if self.push * (middle * (middle + 1) // 2) <= distance:
+                steps = middle
+            else:
+                most = middle - 1
+        return min(self.top_speed, (distance + self.push * (steps * (steps + 1) // 2)) // (steps + 1))
