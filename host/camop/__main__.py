@@ -1,0 +1,3 @@
+from camop.cli import main
+
+main()

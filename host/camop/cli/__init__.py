@@ -1,0 +1,36 @@
+"""The command line. Commands import what they need when they run, so that starting is quick."""
+
+import os
+import signal
+import sys
+
+import typer
+
+from camop.cli import following, pictures, simulating
+from camop.cli.common import say
+from camop.errors import CamopError
+
+app = typer.Typer(
+    help="A camera operator in a box: knows the presenter from the guests, and keeps them framed.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+for group in (pictures.app, following.app, simulating.app):
+    app.add_typer(group)
+
+
+def main() -> None:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the matrices are small, and idle BLAS threads spin
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that recordings are closed properly
+    try:
+        app(prog_name="camop")
+    except CamopError as error:
+        say(str(error))
+        sys.exit(1)
+    except OSError as error:
+        say(
+            f"{error.filename or 'camop'}: {error.strerror}. Check the path, its permissions and the free space."
+        )
+        sys.exit(1)

@@ -1,0 +1,45 @@
+"""Options and output that the commands share."""
+
+import json
+import os
+import sys
+from collections.abc import Iterable
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+Json = Annotated[bool, typer.Option("--json", help="Print JSON Lines, and nothing else, on stdout.")]
+Threads = Annotated[int, typer.Option(min=1, max=64, metavar="N", help="Threads for the networks.")]
+CORES = min(os.cpu_count() or 1, 4)
+
+
+class StyleName(StrEnum):
+    calm = "calm"
+    normal = "normal"
+    lively = "lively"
+
+
+def say(message: str) -> None:
+    print(message, file=sys.stderr)
+
+
+def report(as_json: bool, record: object, text: str) -> None:
+    """A file's name need not be valid text, so a stray byte is escaped."""
+    sys.stdout.write(
+        (json.dumps(record) if as_json else text.encode(errors="backslashreplace").decode()) + "\n"
+    )
+
+
+def rounded(values: Iterable[float], digits: int = 1) -> list[float]:
+    return [round(value, digits) for value in values]
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def limit_opencv(threads: int) -> None:
+    import cv2
+
+    cv2.setNumThreads(threads)

@@ -1,0 +1,1 @@
+"""Whom to follow and where to aim."""

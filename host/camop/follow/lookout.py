@@ -1,0 +1,65 @@
+"""When the presenter is lost: hold, look where they went, sweep the room, and go home."""
+
+from collections import deque
+from math import copysign, exp
+from typing import NamedTuple
+
+from camop.follow.zones import Zone
+from camop.geometry import clamp
+from camop.optics import Angles, Goal, View
+from camop.tracking.motion import Motion
+
+HOLD, LINGER, TURN = 1.0, 3.0, 0.5  # seconds
+SPEED, PULL, SOFTNESS = 25.0, 2.0, 0.15  # slow enough to keep faces sharp and the viewer at ease
+
+
+class Stop(NamedTuple):
+    place: Angles
+    stay: float
+
+
+class Lookout:
+    def __init__(self, reach: Zone, home: Angles) -> None:
+        self._reach, self._home = reach, home
+        self._route: deque[Stop] = deque()
+        self._stayed = 0.0
+
+    def stand_down(self) -> None:
+        self._route.clear()
+
+    def steer(self, lost: Motion, last: Goal, view: View, now: float) -> Goal:
+        elapsed = min(now - last.time, 0.3)
+        here = Angles(
+            *(angle + speed * elapsed for angle, speed in zip(last.angles, last.velocity, strict=True))
+        )
+        if not self._route:
+            self._route, self._stayed = self._plan(lost, last, view), 0.0
+        stop = self._route[0]
+        self._stayed += elapsed * (here.distance(stop.place) < 2)
+        if self._stayed > stop.stay and len(self._route) > 1:
+            self._route.popleft()
+            self._stayed = 0.0
+        top, kept = max(SPEED, abs(last.velocity.pan)), exp(-elapsed / SOFTNESS)
+        speeds = (
+            clamp(PULL * (goal - angle), -top, top) for goal, angle in zip(stop.place, here, strict=True)
+        )
+        velocity = Angles(*(new + kept * (old - new) for old, new in zip(last.velocity, speeds, strict=True)))
+        return self._reach.confine(Goal(now, here, velocity))
+
+    def _plan(self, lost: Motion, last: Goal, view: View) -> deque[Stop]:
+        reach, pace, tilt = self._reach, last.velocity.pan, last.angles.tilt
+        third = view.lens.field_of_view / 3
+        held = Angles(last.angles.pan + pace / PULL, tilt)
+        went = Angles(lost.angles.pan + clamp(lost.velocity.pan, -third, third), tilt)
+        # From a third of the view short of a limit, the camera already sees past it.
+        middle, half = (reach.left + reach.right) / 2, max((reach.right - reach.left) / 2 - third, 0)
+        ends = (
+            Angles(middle + side * copysign(half, went.pan - middle), self._home.tilt) for side in (1, -1)
+        )
+        stops = [
+            Stop(held, HOLD),
+            Stop(went, LINGER),
+            *(Stop(end, TURN) for end in ends),
+            Stop(self._home, 0),
+        ]
+        return deque(Stop(reach.nearest(place), stay) for place, stay in stops)

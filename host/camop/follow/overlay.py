@@ -1,0 +1,29 @@
+"""A frame with what camop makes of it drawn on."""
+
+from collections.abc import Iterable
+
+from camop.follow.framing import dead_zone
+from camop.follow.zones import Zone
+from camop.geometry import Box, Image
+from camop.media.drawing import AMBER, BLUE, GREEN, GREY, draw_box
+from camop.optics import Angles, View
+from camop.tracking.scene import Scene
+
+
+def annotated(image: Image, scene: Scene, view: View | None = None, ignored: Iterable[Zone] = ()) -> Image:
+    """With a `view`, the dead zone and the ignore zones are drawn too."""
+    canvas = image.copy()
+    if view:
+        draw_box(canvas, dead_zone(view.lens), BLUE)
+        for zone in ignored:
+            (x0, y0), (x1, y1) = (
+                view.to_pixel(Angles(zone.left, zone.top)),
+                view.to_pixel(Angles(zone.right, zone.bottom)),
+            )
+            if (box := Box(x0, y0, x1 - x0, y1 - y0)).common_area(view.lens.picture):
+                draw_box(canvas, box, AMBER, "ignored")
+    for face in scene.faces:
+        followed = scene.target is not None and face.track == scene.target.track
+        colour = (GREEN if face.seen else AMBER) if followed else GREY
+        draw_box(canvas, face.box, colour, face.name or ("guest" if face.checked and face.legible else "?"))
+    return canvas

@@ -1,0 +1,61 @@
+"""Say what the operator is doing, and why not when it is not following."""
+
+from enum import StrEnum
+
+from camop.follow.director import Director, Mode
+from camop.follow.framing import pose_framing
+from camop.follow.operator import Shot
+from camop.follow.watch import Watch
+from camop.follow.zones import Zone
+from camop.media.flow import too_dark
+
+SMALLEST_KNOWN = 20  # pixels across; docs/benchmarks.md has the identification rate by size
+BEYOND = 3.0  # degrees past a limit
+BUMP_SHOWN = 5.0  # seconds
+
+
+class Status(StrEnum):
+    FOLLOWING = "Following."
+    NOBODY_ENROLLED = "Not following: nobody is enrolled. Use `camop enroll NAME PHOTO`."
+    TOO_DARK = "Not following: the picture is too dark. Add light."
+    TOO_FAR = "Not following: the faces are too far to recognise. Come closer, or fit a longer lens."
+    OUT_OF_REACH = "The presenter is out of reach, beyond the travel limits."
+    IGNORED = "Not following: the only match is in an ignore zone, or is one of two."
+    ONLY_GUESTS = "Not following: no presenter is among the faces in view."
+    NOBODY_IN_VIEW = "Not following: nobody is in view."
+    STALLED = "A motor has stalled: the picture does not turn with it. Check its power and its cable."
+    BUMPED = "The tripod was bumped. Limits, presets and ignore zones may have shifted."
+
+
+class Reporter:
+    def __init__(self, director: Director, reach: Zone | None) -> None:
+        """`reach` is None for a fixed camera."""
+        self._director, self._reach, self._watch = director, reach, Watch()
+        self._beyond = False
+
+    def status(self, shot: Shot) -> Status:
+        if self._reach:
+            self._watch.observe(shot)
+        scene, director, bumped = shot.scene, self._director, self._watch.bumped_at
+        if scene.target and self._reach:
+            wanted = pose_framing(scene.target.angles, shot.view.lens)
+            self._beyond = wanted.distance(self._reach.nearest(wanted)) > BEYOND
+        if self._watch.stalled:
+            return Status.STALLED
+        if bumped is not None and scene.time - bumped < BUMP_SHOWN:
+            return Status.BUMPED
+        if scene.target:
+            return Status.OUT_OF_REACH if self._beyond else Status.FOLLOWING
+        if director.mode is Mode.PRESENTER and not director.presenters:
+            return Status.NOBODY_ENROLLED
+        if too_dark(shot.frame.image):
+            return Status.TOO_DARK
+        if any(
+            director.mode is not Mode.PRESENTER or face.name in director.presenters for face in scene.faces
+        ):
+            return Status.IGNORED
+        if any(face.box.w < SMALLEST_KNOWN and not face.name for face in scene.faces):
+            return Status.TOO_FAR
+        if self._beyond:
+            return Status.OUT_OF_REACH
+        return Status.ONLY_GUESTS if scene.faces else Status.NOBODY_IN_VIEW

@@ -1,0 +1,1 @@
+"""Who is who: the gallery, enrolment and open-set decisions."""

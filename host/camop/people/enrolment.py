@@ -1,0 +1,193 @@
+"""Find the one person that some photos or videos are of, and choose the faces worth keeping."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from statistics import median
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from camop.errors import CamopError
+from camop.faces.photos import Photos
+from camop.faces.recognizer import Portrait
+from camop.geometry import Array, Box, Image
+from camop.media.video import is_video
+from camop.people.gallery import Gallery, tidy_name
+from camop.people.material import files_of, pictures_of
+from camop.people.roster import Roster, to_stored
+
+EVERY = 0.2  # seconds between the faces taken from a video
+MOST_PICTURES = 3000  # ten minutes of video
+FACES_A_PICTURE = 6  # only the largest can be who is meant
+MOST_KEPT = 24
+ALIKE = 0.92  # a face this like one already kept adds nothing
+DUPLICATE = 0.995  # the very same picture, enrolled again
+RIVAL_PRESENCE = 0.8  # someone seen this often, beside the commonest person, might as well be meant
+BYSTANDER_SIZE = 1 / 3
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    portrait: Portrait
+    file: Path
+    picture: int
+    size: float  # beside the largest face of its picture
+    whole: bool  # not cut off by the picture's edge
+
+    @property
+    def sharpness(self) -> float:
+        middle = cv2.cvtColor(self.portrait.crop[24:100, 24:88], cv2.COLOR_RGB2GRAY)
+        return float(cv2.Laplacian(middle, cv2.CV_32F).std() / (middle.std() + 8))
+
+
+Person = list[Candidate]
+Note = Callable[[str], object]
+
+
+class Outcome(NamedTuple):
+    name: str
+    added: int
+    faces: int  # that the person now has; 0 if nothing could be read
+    failed: bool  # some path was of no use
+
+
+def enrol(gallery: Gallery, name: str, paths: Iterable[Path], photos: Photos, note: Note) -> Outcome:
+    """Add the person to the gallery in one transaction. A file of no use is noted, and the rest still count."""
+    enrolled, recognizer = gallery.spelling(name), photos.recognizer
+    enrolment, failed = Enrolment(photos, note), False
+    waiting = list(paths)[::-1]
+    while waiting:
+        try:
+            if (path := waiting.pop()).is_dir():
+                waiting += files_of(path)[::-1]
+            else:
+                enrolment.read(path)
+        except CamopError as error:
+            note(str(error))
+            failed = True
+    roster = Roster.load(gallery, recognizer)
+    likeness = partial(roster.score, name=enrolled) if enrolled else None
+    name = enrolled or tidy_name(name)
+    if not (chosen := enrolment.choose(likeness)):
+        return Outcome(name, 0, 0, failed)
+    if (match := roster.identify(chosen[0].portrait).name) not in (None, name):
+        note(
+            f"This looks like {match}, who is enrolled already. If it is, `camop forget` one of the two names."
+        )
+    fresh = [c for c in chosen if not likeness or likeness(c.portrait) < DUPLICATE]
+    gallery.add(name, [to_stored(c.portrait, str(c.file), recognizer) for c in fresh])
+    return Outcome(name, len(fresh), gallery.people()[name], failed)
+
+
+class Enrolment:
+    """`read` each file, then `choose`."""
+
+    def __init__(self, photos: Photos, note: Note) -> None:
+        self._photos, self._recognizer, self._note = photos, photos.recognizer, note
+        self._candidates: list[Candidate] = []
+        self._pictures = 0
+
+    def read(self, file: Path) -> None:
+        if self._pictures == MOST_PICTURES:
+            return
+        found: list[Candidate] = []
+        for frame in islice(pictures_of(file, EVERY), MOST_PICTURES - self._pictures):
+            found += self._faces_in(frame.image, file)
+            self._pictures += 1
+        if self._pictures == MOST_PICTURES:
+            self._note(f"{file}: stopped here, since {MOST_PICTURES} pictures are plenty.")
+        if not found:
+            raise CamopError(
+                f"{file}: no clear face found. Use a sharp, well-lit picture of the face from the front."
+            )
+        self._candidates += found
+
+    def choose(self, likeness_to_enrolled: Callable[[Portrait], float] | None = None) -> list[Candidate]:
+        """Varied, sharp faces of the main person. What is enrolled already can settle who that is."""
+        if not self._candidates:
+            return []
+        people = sorted(self._people(), key=len, reverse=True)
+        contenders = [person for person in people if len(person) > RIVAL_PRESENCE * len(people[0])]
+        if likeness_to_enrolled:
+            known = self._recognizer.known
+            familiar = [p for p in people if median(likeness_to_enrolled(c.portrait) for c in p) >= known]
+            contenders = familiar[:1] or contenders
+        person = self._the_one(contenders)
+        others = [c.file for p in people if p is not person for c in p]
+        for file in dict.fromkeys(others):
+            self._note(
+                f"{file}: skipped {'other faces' if is_video(file) or others.count(file) > 1 else 'another face'}."
+            )
+        return _varied(person)
+
+    def _faces_in(self, image: Image, file: Path) -> list[Candidate]:
+        faces = sorted(self._photos.faces_in(image), key=lambda face: -face.box.size)[:FACES_A_PICTURE]
+        inside = Box(1, 1, image.shape[1] - 2, image.shape[0] - 2)
+        return [
+            Candidate(
+                portrait,
+                file,
+                self._pictures,
+                face.box.size / faces[0].box.size,
+                face.box.share_inside(inside) > 0.97,
+            )
+            for face in faces
+            if self._recognizer.usable(portrait := self._recognizer.portrait(image, face))
+        ]
+
+    def _people(self) -> Iterable[Person]:
+        """Group the faces: start from the one most like the others, gather its like, and repeat."""
+        embeddings = np.array([c.portrait.embedding for c in self._candidates])
+        pictures = np.array([c.picture for c in self._candidates])
+        same, left = self._recognizer.same, np.ones(len(embeddings), bool)
+        company = np.array([np.count_nonzero(embeddings @ embedding >= same) for embedding in embeddings])
+        for seed in np.argsort(-company, kind="stable"):
+            if left[seed]:
+                members = _best_of_each(embeddings @ embeddings[seed], pictures, left, same)
+                centre = embeddings[members].sum(axis=0)
+                likeness = embeddings @ centre / np.linalg.norm(centre)
+                members = _best_of_each(
+                    likeness, pictures, left, self._recognizer.known if len(members) > 1 else same
+                )
+                left[members] = left[seed] = False
+                yield [self._candidates[i] for i in members]
+
+    def _the_one(self, contenders: list[Person]) -> Person:
+        def size(person: Person) -> float:
+            return median(c.size for c in person)
+
+        main = max(contenders, key=size)
+        for rival in contenders:
+            cut_off = not any(c.whole for c in rival) and all(c.whole for c in main)
+            if rival is not main and size(rival) > BYSTANDER_SIZE * size(main) and not cut_off:
+                files = ", ".join(dict.fromkeys([str(main[0].file), str(rival[0].file)]))
+                raise CamopError(
+                    f"{files}: more than one person, and no telling who is meant. Add a photo of them alone."
+                )
+        return main
+
+
+def _best_of_each(likeness: Array, pictures: Array, left: Array, least: float) -> Array:
+    """Indices of the likest face in each picture: nobody is in one twice."""
+    alike = np.flatnonzero(left & (likeness >= least))
+    alike = alike[np.argsort(-likeness[alike])]
+    return alike[np.unique(pictures[alike], return_index=True)[1]]
+
+
+def _varied(person: Person) -> list[Candidate]:
+    """The best face, then again and again the one least like those chosen. Blurred frames are left out."""
+    sharpness = {c: c.sharpness for c in person}
+    blurred = 0.6 * median(sharpness.values())
+    sharp = [c for c in person if sharpness[c] >= blurred or not is_video(c.file)]
+    embeddings = np.array([c.portrait.embedding for c in sharp])
+    quality = np.array([c.portrait.quality for c in sharp])
+    chosen = [int(quality.argmax())]
+    nearest = embeddings @ embeddings[chosen[0]]
+    while len(chosen) < MOST_KEPT and nearest.min() < ALIKE:
+        chosen.append(int(np.where(nearest < ALIKE, nearest - 2 * quality, np.inf).argmin()))
+        nearest = np.maximum(nearest, embeddings @ embeddings[chosen[-1]])
+    return [sharp[i] for i in chosen]

@@ -1,0 +1,130 @@
+"""The enrolled people and their faces, in one SQLite file."""
+
+import sqlite3
+import unicodedata
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from camop.errors import CamopError
+from camop.paths import home
+
+FORMAT = 1
+LONGEST_NAME = 100
+SCHEMA = f"""
+    BEGIN IMMEDIATE;
+    CREATE TABLE IF NOT EXISTS people (id INTEGER PRIMARY KEY, name TEXT NOT NULL, key TEXT NOT NULL UNIQUE);
+    CREATE TABLE IF NOT EXISTS faces (
+        id INTEGER PRIMARY KEY,
+        person INTEGER NOT NULL REFERENCES people ON DELETE CASCADE,
+        source TEXT NOT NULL,
+        model TEXT NOT NULL,  -- the hash of the recognizer that made the embedding
+        embedding BLOB NOT NULL,  -- 512 little-endian float32
+        crop BLOB NOT NULL  -- the aligned face as a PNG, so that a new model needs no new enrolment
+    );
+    CREATE INDEX IF NOT EXISTS faces_of_person ON faces (person);
+    PRAGMA user_version = {FORMAT};
+    COMMIT;
+"""
+
+
+class StoredFace(NamedTuple):
+    source: str
+    model: str
+    embedding: bytes
+    crop: bytes
+
+
+def tidy_name(name: str) -> str:
+    name = " ".join(unicodedata.normalize("NFC", name).split())
+    if not 0 < len(name) <= LONGEST_NAME or any(unicodedata.category(c) in ("Cc", "Cs") for c in name):
+        raise CamopError(f"That name cannot be used. Give 1 to {LONGEST_NAME} printable characters.")
+    return name
+
+
+def _key(name: str) -> str:
+    """Names that differ only in case or spacing are one person."""
+    return tidy_name(name).casefold()
+
+
+class Gallery:
+    """Each call is a transaction of its own, so several programs can share the file."""
+
+    def __init__(self, path: Path | None = None) -> None:
+        self.path = path or home() / "gallery.sqlite"
+
+    def people(self) -> dict[str, int]:
+        """How many faces each person has, in order of enrolment."""
+        with self._open() as db:
+            query = (
+                "SELECT name, (SELECT count(*) FROM faces WHERE person = people.id) FROM people ORDER BY id"
+            )
+            return dict(db.execute(query))
+
+    def spelling(self, name: str) -> str | None:
+        """The name as it was enrolled, if it was."""
+        with self._open() as db:
+            row = db.execute("SELECT name FROM people WHERE key = ?", (_key(name),)).fetchone()
+        return row[0] if row else None
+
+    def enrolled(self, name: str) -> str:
+        """As `spelling`, but an error if there is no such person."""
+        if found := self.spelling(name):
+            return found
+        raise CamopError(f"Nobody called {name!r} is enrolled. See `camop people`, or use `camop enroll`.")
+
+    def add(self, name: str, faces: Sequence[StoredFace]) -> None:
+        with self._open(create=True) as db:
+            db.execute(
+                "INSERT OR IGNORE INTO people (name, key) VALUES (?, ?)", (tidy_name(name), _key(name))
+            )
+            db.executemany(
+                "INSERT INTO faces (person, source, model, embedding, crop)"
+                " VALUES ((SELECT id FROM people WHERE key = ?), ?, ?, ?, ?)",
+                [(_key(name), *face) for face in faces],
+            )
+
+    def forget(self, name: str) -> str:
+        name = self.enrolled(name)
+        with self._open() as db:
+            db.execute("DELETE FROM people WHERE key = ?", (_key(name),))
+        return name
+
+    def embeddings(self) -> list[tuple[str, bytes]]:
+        """Name and embedding of every face, person by person in order of enrolment."""
+        with self._open() as db:
+            query = "SELECT name, embedding FROM people JOIN faces ON person = people.id ORDER BY people.id"
+            return db.execute(query).fetchall()
+
+    def crops_not_from(self, model: str, most: int) -> list[tuple[int, bytes]]:
+        with self._open() as db:
+            return db.execute("SELECT id, crop FROM faces WHERE model != ? LIMIT ?", (model, most)).fetchall()
+
+    def replace_embeddings(self, model: str, embeddings: dict[int, bytes]) -> None:
+        with self._open() as db:
+            rows = [(model, embedding, face) for face, embedding in embeddings.items()]
+            db.executemany("UPDATE faces SET model = ?, embedding = ? WHERE id = ?", rows)
+
+    @contextmanager
+    def _open(self, create: bool = False) -> Iterator[sqlite3.Connection]:
+        try:
+            if create and not self.path.exists():
+                self.path.touch(0o600)
+            with closing(sqlite3.connect(self.path if self.path.exists() else ":memory:", timeout=20)) as db:
+                (found,) = db.execute("PRAGMA user_version").fetchone()
+                if found > FORMAT:
+                    raise CamopError(f"The gallery {self.path} was written by a newer camop. Upgrade camop.")
+                if not found:
+                    db.executescript(SCHEMA)
+                db.executescript("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON")
+                with db:
+                    yield db
+        except (sqlite3.OperationalError, OSError) as error:
+            raise CamopError(
+                f"The gallery {self.path} cannot be used ({error}). Check permissions and disk space."
+            ) from error
+        except sqlite3.DatabaseError as error:
+            raise CamopError(
+                f"The gallery {self.path} is damaged. Restore it, or move it aside and enrol again."
+            ) from error

@@ -1,0 +1,1 @@
+"""The simulated studio: a room, people, a camera, motors and a virtual board."""

@@ -1,0 +1,137 @@
+"""Scores from the simulator's truth. docs/simulator.md defines each."""
+
+from collections.abc import Callable
+from itertools import pairwise
+from math import hypot
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from camop.follow.framing import dead_zone, pose_framing
+from camop.follow.operator import Shot
+from camop.follow.zones import Zone
+from camop.geometry import Array, Box
+from camop.optics import Angles, Lens, View
+from camop.sim.scenarios import Script
+from camop.sim.stage import Truth, face_box, presenter_truth
+from camop.tracking.scene import Sighting
+
+Target = Literal["presenter", "other", "none"]
+Scores = dict[str, float | None]
+SAMPLE, JERK_STEP = 0.02, 0.1  # seconds; at finer steps, jerk is only the motor's own ripple
+BODY = 3.0  # face widths from a hidden face within which a target is still on that person
+AWAY = 1.0  # seconds out of view after which being found again is timed
+
+
+class Row(NamedTuple):
+    time: float
+    decided: float
+    pose: Angles
+    truth: Truth | None
+    target: Target
+    miss: tuple[float, float]  # from the framing point to the face, in pixels of a 640-wide picture
+
+
+class Log:
+    def __init__(
+        self, script: Script, lens: Lens, reach: Zone, start: float, pose_at: Callable[[float], Angles]
+    ) -> None:
+        self.script, self.lens, self._reach, self._start, self._pose_at = script, lens, reach, start, pose_at
+        self.rows: list[Row] = []
+        self._motion: list[Angles] = []
+
+    def add(self, shot: Shot, exposed: float) -> None:
+        time, view = exposed - self._start, View(self.lens, self._pose_at(exposed))
+        while len(self._motion) * SAMPLE <= time:
+            self._motion.append(self._pose_at(self._start + len(self._motion) * SAMPLE))
+        truth = presenter_truth(self.script, time, view)
+        (x, y), (x0, y0) = (truth.box if truth else self.lens.picture).centre, dead_zone(self.lens).centre
+        miss = (x - x0) * 640 / self.lens.width, (y - y0) * 640 / self.lens.width
+        target = self._judge(shot.scene.target, truth, time, view)
+        self.rows.append(Row(time, shot.decided - self._start, view.pose, truth, target, miss))
+
+    def scores(self) -> Scores:
+        rows = self.rows
+        spans = np.diff([row.time for row in rows], append=self.script.seconds)
+        target = np.array([row.target for row in rows])
+        in_view = np.array([bool(row.truth and row.truth.in_view) for row in rows])
+        reachable = np.array(
+            [bool(row.truth and self._reach.holds(pose_framing(row.truth.angles, self.lens))) for row in rows]
+        )
+        whole = np.array([bool(row.truth and row.truth.whole) for row in rows])
+        error = np.array([hypot(*(min(max(abs(part) - 18, 0), 1280) for part in row.miss)) for row in rows])
+
+        def mean(values: Array, when: Array) -> float | None:
+            return float(np.average(values[when], weights=spans[when])) if when.any() else None
+
+        squared = mean(error**2, reachable)
+        motion = np.array(self._motion)
+        jerk = np.diff(motion[:: round(JERK_STEP / SAMPLE)], 3, axis=0) / JERK_STEP**3
+        return {
+            "following": mean(target == "presenter", in_view),
+            "wrong_person_s": float(spans[target == "other"].sum()),
+            "in_frame": mean(whole, reachable),
+            "error_rms_px": squared and squared**0.5,
+            **self._settling(error),
+            "reacquire_s": self._reacquire(),
+            "travel_deg": self._travel(motion, error == 0 if self.script.presenter else error >= 0),
+            "jerk_rms": float(np.sqrt((jerk**2).sum(axis=1).mean())),
+            "seconds": self.script.seconds,
+        }
+
+    def _judge(self, target: Sighting | None, truth: Truth | None, time: float, view: View) -> Target:
+        if target is None:
+            return "none"
+        if truth is None or self.script.presenter is None:
+            return "other"
+
+        def gap(box: Box) -> float:
+            return hypot(*np.subtract(target.box.centre, box.centre)) / box.w
+
+        def misfit(box: Box) -> float:
+            return gap(box) + abs(np.log(target.box.size / box.size))
+
+        guests = [face_box(guest.at(time), view) for guest in self.script.guests]
+        if target.seen:
+            right = (
+                gap(truth.box) < 1 and truth.shows and all(misfit(truth.box) <= misfit(box) for box in guests)
+            )
+        else:
+            right = gap(truth.box) < 1 or (
+                gap(truth.box) < BODY and not (target.measured and any(gap(box) < 0.5 for box in guests))
+            )
+        return "presenter" if right else "other"
+
+    def _settling(self, error: Array) -> Scores:
+        if not self.script.settles:
+            return {"settle_s": None, "overshoot_deg": None}
+        outside = np.flatnonzero(error > 0)
+        settle = 0.0 if not len(outside) else self.rows[outside[-1] + 1].time if error[-1] == 0 else None
+        misses = np.array([row.miss for row in self.rows])
+        past = (-misses * np.sign(misses[0]) - 18).max()
+        return {"settle_s": settle, "overshoot_deg": self.lens.degrees(max(past, 0) * self.lens.width / 640)}
+
+    def _reacquire(self) -> float | None:
+        """The longest wait, over every return."""
+        showing = [
+            i for i, row in enumerate(self.rows) if row.truth and row.truth.in_view and row.truth.facing
+        ]
+        waits = []
+        for left, back in pairwise(showing):
+            if self.rows[back].time - self.rows[left].time > AWAY:
+                found = next(
+                    (row.decided for row in self.rows[back:] if row.target == "presenter"),
+                    self.script.seconds,
+                )
+                waits.append(
+                    0.0 if self.rows[back - 1].target == "presenter" else found - self.rows[back].time
+                )
+        return max(waits, default=None)
+
+    def _travel(self, motion: Array, framed: Array) -> float | None:
+        """From the end of the move that first frames the face, which is given a second to finish."""
+        if not framed.any():
+            return None
+        steps = np.hypot(*np.diff(motion, axis=0).T)[round(self.rows[int(framed.argmax())].time / SAMPLE) :]
+        finishing = np.flatnonzero(steps[: round(1 / SAMPLE)] > 1e-4)
+        return float(steps[finishing[-1] + 1 if len(finishing) else 0 :].sum())

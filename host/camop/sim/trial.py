@@ -1,0 +1,100 @@
+"""One run of a scenario: set the studio up, let the head calibrate itself, follow, and keep the score."""
+
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass, field
+from random import Random
+
+from camop.follow.calibrate import calibrate
+from camop.follow.controllers import CONTROLLERS, MakeController
+from camop.follow.director import Director, Mode
+from camop.follow.mount import Calibration, Mount
+from camop.follow.operator import See, Shot, operate
+from camop.follow.pipeline import Pipeline
+from camop.media.frame import Frame
+from camop.optics import View
+from camop.sim.baselines import Motionless, Pid
+from camop.sim.camera import Hardware, Render
+from camop.sim.cast import Cast
+from camop.sim.rig import LiveRig, Rig
+from camop.sim.scenarios import SCENARIOS, Script
+from camop.sim.scores import Log
+from camop.sim.studio import Studio
+from camop.tracking.scene import Scene
+
+# The modelled processing time, in seconds: one AVX2 core, as measured by `make bench`.
+FRAME_COST, DETECTOR_PIXEL_COST, RECOGNIZER_PIXEL_COST = 3e-4, 4.2e-8, 4.6e-7
+
+SIM_CONTROLLERS: dict[str, MakeController] = {
+    **CONTROLLERS,
+    "pid": lambda *_: Pid(),
+    "none": lambda *_: Motionless(),
+}
+
+
+@dataclass(frozen=True)
+class Plan:
+    scenario: str
+    seed: int = 0
+    controller: MakeController = CONTROLLERS["camop"]
+    style: str = "normal"
+    hardware: Hardware = field(default_factory=Hardware)
+    slowdown: float = 1.0
+    calibration: Calibration | None = None  # measured at the start, unless given
+
+    def script(self) -> Script:
+        return SCENARIOS[self.scenario](Random(self.seed))
+
+
+class Trial:
+    """Go through `shots()`, and then read `log`."""
+
+    def __init__(self, plan: Plan, cast: Cast, live: bool = False) -> None:
+        self.plan, self._cast, self._live = plan, cast, live
+        self.director = Director(Mode.PRESENTER, cast.roster.names)
+
+    def shots(self) -> Iterator[Shot]:
+        plan, script = self.plan, self.plan.script()
+        with closing((LiveRig if self._live else Rig)(plan.hardware, plan.seed)) as self.rig:
+            rig = self.rig
+            self.mount = Mount(rig.link, plan.calibration or self._calibrate())
+            lens = plan.hardware.mounting.lens(*script.sensor)
+            render, see = self._eyes(script)
+            with rig.filming(render, script.seconds) as (start, frames):
+                self.log = Log(script, lens, self.mount.reach, start, rig.camera.pose_at)
+                for shot in operate(
+                    frames, see, plan.controller(self.mount, plan.style), self.mount, rig.now
+                ):
+                    self.log.add(shot, rig.camera.exposure_of(shot.frame))
+                    yield shot
+
+    def run(self) -> Log:
+        for _ in self.shots():
+            pass
+        return self.log
+
+    def _studio(self, script: Script) -> Studio:
+        lens = self.plan.hardware.mounting.lens(*script.sensor)
+        return Studio(script, lens, self._cast.presenter, self._cast.guests, self.plan.seed)
+
+    def _calibrate(self) -> Calibration:
+        """In the empty room, at the small size to which calibration would shrink the picture anyway."""
+        with self.rig.filming(self._studio(Script(60, None, sensor=(480, 270))).render, 60) as (_, frames):
+            calibration = calibrate(frames, self.rig.link, self.rig.now)
+        self.rig.spend(0.3)
+        return calibration
+
+    def _eyes(self, script: Script) -> tuple[Render, See]:
+        detector, recognizer = self._cast.detector.network, self._cast.roster.recognizer.network
+        pipeline = Pipeline(self._cast.detector, self._cast.roster, self.director)
+
+        def work() -> float:
+            return detector.pixels_run * DETECTOR_PIXEL_COST + recognizer.pixels_run * RECOGNIZER_PIXEL_COST
+
+        def see(frame: Frame, time: float, view: View) -> Scene:
+            before = work()
+            scene = pipeline.see(frame, time, view)
+            self.rig.spend(self.plan.slowdown * round(FRAME_COST + work() - before, 6))
+            return scene
+
+        return self._studio(script).render, see

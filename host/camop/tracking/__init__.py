@@ -1,0 +1,1 @@
+"""Faces joined into tracks, and where to look next."""

@@ -1,0 +1,28 @@
+"""What the pipeline makes of a frame."""
+
+from dataclasses import dataclass
+
+from camop.geometry import Box
+from camop.optics import Angles
+
+
+@dataclass(frozen=True, slots=True)
+class Sighting:
+    """One person in one frame."""
+
+    track: int  # tracks are numbered as they begin
+    box: Box
+    angles: Angles
+    size: float  # of the face, in degrees
+    name: str | None = None
+    seen: bool = True  # the face is showing
+    measured: bool = True  # the place comes from this frame, and is no prediction
+    checked: bool = True  # the recognizer has had a look
+    legible: bool = True  # and could make something of it
+
+
+@dataclass(frozen=True, slots=True)
+class Scene:
+    time: float
+    faces: tuple[Sighting, ...]
+    target: Sighting | None

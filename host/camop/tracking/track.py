@@ -1,0 +1,47 @@
+"""One face through time."""
+
+from math import hypot, inf, log
+
+from camop.faces.face import Face
+from camop.geometry import Box
+from camop.optics import View
+from camop.tracking.identity import Identity
+from camop.tracking.motion import Motion
+
+AGILITY = 400.0
+WANDER = 6.0  # face sizes a second by which someone unseen may stray from the prediction
+
+
+class Track:
+    def __init__(self, number: int, time: float, face: Face, view: View) -> None:
+        self.number = number
+        self.identity = Identity()
+        self.motion = Motion(time, view.to_room(face.box.centre), AGILITY)
+        self.face = face  # as last seen
+        self.box = face.box  # where it is, or is expected, in the present frame
+        self.seen_at = self.looked_at = time
+        self.seen = True  # by the last look
+
+    def predict(self, time: float, view: View) -> None:
+        self.box = Box.around(view.to_pixel(self.motion.at(time)), self.box.w, self.box.h)
+
+    def see(self, time: float, face: Face, view: View) -> None:
+        self.face, self.seen, self.seen_at, self.looked_at = face, True, time, time
+        self.place(time, face.box, view)
+
+    def place(self, time: float, box: Box, view: View) -> None:
+        self.box = box
+        self.motion.observe(time, view.to_room(box.centre))
+
+    def gap(self, box: Box) -> float:
+        """How far off a box is, in sizes of the larger face."""
+        (x0, y0), (x1, y1) = self.box.centre, box.centre
+        return hypot(x1 - x0, y1 - y0) / max(self.box.size, box.size)
+
+    def misfit(self, time: float, box: Box) -> float:
+        """0 for a face just where and as large as expected; infinite for one that cannot be this track's."""
+        unplaced, gap = time - self.motion.time, self.gap(box)
+        growth = abs(log(box.size / self.box.size))
+        if gap > min(1 + WANDER * unplaced, 3) or growth > min(0.4 + time - self.seen_at, 0.7):
+            return inf
+        return gap + 2 * growth

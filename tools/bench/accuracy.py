@@ -1,0 +1,86 @@
+"""Detection and recognition, scored through the command line."""
+
+import csv
+import time
+from collections import defaultdict
+from pathlib import Path
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from camop.faces.face import Face, main_face
+from camop.geometry import Array, Box
+from camop.media.stills import read_image
+from tools.bench.shell import camop
+from tools.dataset import dataset
+
+LEVELS = ("easy", "medium", "hard")
+
+
+def average_precision(found: dict[str, list[Face]], truth: dict[str, list[tuple[Box, bool]]]) -> float:
+    """AP at IoU 0.5. A hit on a face that does not count is neither right nor wrong."""
+    outcomes = []
+    for name, faces in found.items():
+        taken = set()
+        for face in faces:
+            box, counts = max(truth[name], key=lambda label: label[0].iou(face.box))
+            hit = box.iou(face.box) >= 0.5
+            if counts or not hit:
+                outcomes.append((face.score, hit and box not in taken))
+            if hit:
+                taken.add(box)
+    right = np.array([hit for _, hit in sorted(outcomes, key=lambda outcome: -outcome[0])])
+    precision = np.maximum.accumulate((right.cumsum() / np.arange(1, len(right) + 1))[::-1])[::-1]
+    return float(precision[right].sum() / sum(counts for labels in truth.values() for _, counts in labels))
+
+
+def faces_of(line: dict[str, list[dict[str, Array]]]) -> list[Face]:
+    return [Face(Box(*face["box"]), float(face["score"]), ()) for face in line["faces"]]
+
+
+def wider(scratch: Path) -> None:
+    """WIDER FACE, each picture fitted into 640x480."""
+    scales = {}
+    for path in sorted(dataset("wider/images").iterdir()):
+        image = read_image(path)
+        scale = scales[path.name] = min(640 / image.shape[1], 480 / image.shape[0])
+        fitted = cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+        Image.fromarray(fitted).save(scratch / path.name, quality=95)
+    files = [scratch / name for name in scales]
+    found = {
+        Path(line["file"]).name: faces_of(line) for line in camop("detect", "--min-score", 0, *files).lines
+    }
+    labels = list(csv.DictReader(dataset("wider/boxes.csv").read_text().splitlines()))
+    for level in LEVELS:
+        truth = defaultdict(list)
+        for row in labels:
+            box = Box(*(float(row[key]) * scales[row["file"]] for key in "xywh"))
+            truth[row["file"]].append((box, row[level] == "1"))
+        print(f"AP {level}: {average_precision(found, truth):.3f}")
+    for options in ((), ("--min-score", 0), ("--threads", 1)):
+        one, every = (
+            min(camop("detect", *options, *some).wall for _ in range(3)) for some in (files[:1], files)
+        )
+        each, whole = 1000 * (every - one) / (len(files) - 1), 1000 * every / len(files)
+        print(f"detect {' '.join(map(str, options))}: {each:.1f} ms a picture, {whole:.1f} with start-up")
+
+
+def lfw(_: Path) -> None:
+    """Labeled Faces in the Wild, all pairs."""
+    files = sorted(dataset("lfw").glob("*/*.jpg"))
+    start = time.perf_counter()
+    embeddings = np.zeros((len(files), 512), np.float32)  # a photo with no face found matches nothing
+    for i, line in enumerate(camop("detect", "--embed", *files).lines):
+        faces = faces_of(line)
+        if face := main_face(faces, Box(0, 0, 250, 250)):
+            embeddings[i] = line["faces"][faces.index(face)]["embedding"]
+    print(f"{len(files)} photos, {1000 * (time.perf_counter() - start) / len(files):.1f} ms each")
+    names = np.array([path.parent.name for path in files])
+    pairs = np.triu_indices(len(files), 1)
+    scores, same = (embeddings @ embeddings.T)[pairs], (names[:, None] == names)[pairs]
+    for rate in (1e-3, 1e-4, 1e-5):
+        threshold = np.quantile(scores[~same], 1 - rate)
+        print(
+            f"false accepts {rate:.0e}: true accepts {(scores[same] > threshold).mean():.2%} over {threshold:.3f}"
+        )

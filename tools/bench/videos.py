@@ -1,0 +1,86 @@
+"""`camop track` on real video: how well it holds on, and what a frame costs."""
+
+import re
+from collections.abc import Iterable
+from itertools import cycle, islice
+from pathlib import Path
+
+import av
+from PIL import Image as Pillow
+
+from camop.geometry import Box, Image
+from camop.media.video import read_video
+from tools.bench.shell import camop
+from tools.dataset import dataset
+
+
+def write_uncompressed(path: Path, images: Iterable[Image], rate: int = 30) -> Path:
+    with av.open(str(path), "w") as container:
+        stream = container.add_stream("wrapped_avframe", rate)
+        assert isinstance(stream, av.VideoStream)
+        for index, image in enumerate(images):
+            if not index:
+                stream.height, stream.width = image.shape[:2]
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(image, format="rgb24")))
+        container.mux(stream.encode(None))
+    return path
+
+
+def to_and_fro(path: Path, count: int) -> list[Image]:
+    images = [frame.image for frame in read_video(path)]
+    return list(islice(cycle(images + images[::-1]), count))
+
+
+def _overlaps(video: Path, name: str, labels: Path, first: int) -> list[float | None]:
+    """For each labelled frame, the IoU of the target's box with the label; None with no target."""
+    truth = [Box(*map(float, re.split(r"[,\s]+", line))) for line in labels.read_text().splitlines()]
+    overlaps = []
+    for line, label in zip(camop("track", video, "--follow", name).lines[first:], truth, strict=True):
+        boxes = [Box(*face["box"]) for face in line["faces"] if face["track"] == line["target"]]
+        overlaps.append(boxes[0].iou(label) if boxes else None)
+    return overlaps
+
+
+def _print_overlaps(overlaps: list[float | None]) -> None:
+    on = sum(iou is not None and iou > 0.3 for iou in overlaps)
+    lost = overlaps.count(None)
+    print(
+        f"on the label in {on / len(overlaps):.1%} of {len(overlaps)} frames; off it in {len(overlaps) - on - lost}"
+    )
+
+
+def david(scratch: Path) -> None:
+    """David, enrolled from the 299 frames before the labelled ones."""
+    video = dataset("video/david.webm")
+    opening = write_uncompressed(
+        scratch / "opening.y4m", (f.image for f in islice(read_video(video), 299)), 25
+    )
+    camop("enroll", "David", opening)
+    _print_overlaps(_overlaps(video, "David", dataset("video/david.boxes.txt"), 299))
+
+
+def girl(scratch: Path) -> None:
+    """The girl who turns right round, enrolled from her first frame."""
+    Pillow.fromarray(next(read_video(dataset("video/girl"))).image).save(scratch / "first.png")
+    camop("enroll", "Girl", scratch / "first.png")
+    _print_overlaps(_overlaps(dataset("video/girl"), "Girl", dataset("video/girl.boxes.txt"), 0))
+
+
+def speed(scratch: Path) -> None:
+    """CPU time of `camop track --follow` on uncompressed 640x480 video, one thread, everything included."""
+    for person, enrolled, shown in (("b", "bird", "please"), ("c", "book", "school"), ("d", "eat", "night")):
+        camop("enroll", person, dataset(f"video/signers/{person}_{enrolled}.mkv"))
+        images = to_and_fro(dataset(f"video/signers/{person}_{shown}.mkv"), 3000)
+        videos = [write_uncompressed(scratch / f"{n}.y4m", images[:n]) for n in (1, len(images))]
+        one, every = (
+            min(
+                (camop("track", video, "--follow", person, "--threads", 1) for _ in range(3)),
+                key=lambda r: r.cpu,
+            )
+            for video in videos
+        )
+        held = sum(line["target"] is not None for line in every.lines) / len(images)
+        print(
+            f"signer {person}: {1000 * every.cpu / len(images):.2f} ms a frame over {len(images)} frames"
+            f" ({one.cpu:.2f} s of it start-up), followed in {held:.1%}, {every.megabytes:.0f} MB"
+        )
