@@ -58,7 +58,7 @@ class Aim:
     def steer(self, scene: Scene, view: View, now: float) -> Goal | None:
         target = scene.target
         if target is None:
-            return self._look_out(view, now)
+            return self._look_out(scene, view, now)
         self._lookout.stand_down()
         wanted = pose_framing(target.angles, view.lens)
         if self._motion is None or target.track != self._track or scene.time - self._motion.time > 1:
@@ -115,8 +115,8 @@ class Aim:
         velocity = Angles(*(new + kept * (old - new) for old, new in zip(last.velocity, speeds, strict=True)))
         return self._reach.confine(Goal(now, here, velocity))
 
-    def _look_out(self, view: View, now: float) -> Goal | None:
+    def _look_out(self, scene: Scene, view: View, now: float) -> Goal | None:
         if self._motion and self._goal:
-            self._goal = self._lookout.steer(self._motion, self._goal, view, now)
+            self._goal = self._lookout.steer(self._motion, self._goal, scene.faces, view, now)
             self._state = State.REFRAMING
         return self._goal

@@ -7,6 +7,7 @@ from camop.geometry import Box
 from camop.optics import View
 from camop.tracking.identity import Identity
 from camop.tracking.motion import Motion
+from camop.tracking.scene import Sighting
 
 AGILITY = 400.0
 WANDER = 6.0  # face sizes a second by which someone unseen may stray from the prediction
@@ -45,3 +46,16 @@ class Track:
         if gap > min(1 + WANDER * unplaced, 3) or growth > min(0.4 + time - self.seen_at, 0.7):
             return inf
         return gap + 2 * growth
+
+    def sighting(self, time: float, view: View) -> Sighting:
+        return Sighting(
+            self.number,
+            self.box,
+            view.to_room(self.box.centre),
+            view.lens.degrees(self.box.size),
+            self.identity.name,
+            self.seen,
+            measured=self.motion.time == time,
+            checked=self.identity.checks > 0,
+            legible=self.identity.legible,
+        )

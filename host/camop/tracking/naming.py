@@ -1,0 +1,74 @@
+"""When to run the recognizer: on a face that is new, doubtful or due, and never on every frame."""
+
+from collections.abc import Iterable
+
+from camop.faces.face import Face
+from camop.faces.recognizer import Portrait
+from camop.geometry import Image
+from camop.people.roster import Roster
+from camop.tracking.identity import Identifier, Identity, Verdict, glimpse
+from camop.tracking.scout import Scout
+from camop.tracking.track import Track
+
+# A named face is embedded again once its glimpse is less like the last checked one than this.
+STEADY, STEADY_IN_DOUBT = 0.5, 0.93
+RECHECK, RECHECK_UNSURE = 3.0, 0.25  # seconds
+TRUSTED_GAP = 0.3  # seconds unplaced after which a face must prove itself
+CHECKS_A_SECOND, URGENT_CHECKS_A_SECOND, CHECKS_AT_ONCE = 3.0, 45.0, 4.0  # of unnamed faces
+
+
+class Namer:
+    def __init__(self, roster: Roster, scout: Scout) -> None:
+        self._identifier, self._roster, self._scout = Identifier(roster), roster, scout
+        self._credit = CHECKS_AT_ONCE
+
+    def begin(self, image: Image, time: float) -> None:
+        self._image, self._time = image, time
+        self._portraits: dict[Face, Portrait] = {}
+
+    def admits(self, track: Track, face: Face, contested: bool, doubtful: bool) -> bool:
+        """Whether the track may take this face. `contested`: another track could; `doubtful`: it is a surprise."""
+        identity = track.identity
+        if identity.name is None:
+            if contested or doubtful:  # it may have changed hands, so ask again soon
+                identity.checks = min(identity.checks, 1)
+            return True
+        sure = identity.verdict is Verdict.SAME
+        look = glimpse(self._image, face.box)
+        steady = look @ identity.glimpse >= (STEADY_IN_DOUBT if contested or doubtful else STEADY)
+        due = self._time - identity.checked_at >= (RECHECK if sure else RECHECK_UNSURE)
+        if steady and not due and (sure or not contested):
+            return True
+        verdict = self._identifier.judge(identity.name, self._portrait(face), contested)
+        must_prove = contested or self._time - track.motion.time > TRUSTED_GAP
+        if verdict is Verdict.OTHER or (verdict is Verdict.UNSURE and must_prove):
+            return False
+        identity.verdict, identity.checked_at, identity.glimpse = verdict, self._time, look
+        return True
+
+    def name_strangers(self, tracks: Iterable[Track], effort: float, urgent: bool) -> None:
+        """Spend the allowance on unnamed tracks, longest waiting first. An embedding already made is free."""
+        if not self._roster.names:
+            return
+        rate = URGENT_CHECKS_A_SECOND if urgent else CHECKS_A_SECOND
+        self._credit = min(self._credit + effort * rate, CHECKS_AT_ONCE)
+        unnamed = [track for track in tracks if track.seen_at == self._time and not track.identity.name]
+        for track in sorted(unnamed, key=lambda track: (track.identity.checked_at, -track.box.size)):
+            identity, free = track.identity, track.face in self._portraits
+            if free or (self._credit >= 1 and self._time - identity.checked_at >= _patience(identity, urgent)):
+                self._credit -= not free
+                self._identifier.learn(identity, self._portrait(track.face))
+                identity.checked_at, identity.glimpse = self._time, glimpse(self._image, track.box)
+                identity.checks += 1
+
+    def _portrait(self, face: Face) -> Portrait:
+        if face not in self._portraits:
+            sharp = self._scout.sharpened(self._image, face)
+            self._portraits[face] = self._roster.recognizer.portrait(self._image, sharp)
+        return self._portraits[face]
+
+
+def _patience(identity: Identity, urgent: bool) -> float:
+    """Seconds until an unnamed face is worth another embedding. Each one that names nobody lengthens it."""
+    wait = (0.25 if identity.guest else 0.03) * 2.0 ** min(identity.checks, 8)
+    return min(wait, 2.0) if urgent else min(8 * wait, 20.0)

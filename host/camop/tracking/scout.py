@@ -1,0 +1,48 @@
+"""Find a frame's faces for little work: close looks where they are expected, and a share of the search."""
+
+from collections.abc import Sequence
+
+from camop.faces.detector import Detector, Look
+from camop.faces.face import Face, distinct, same_face
+from camop.geometry import Box, Image
+from camop.tracking.search import Search, around
+
+KEEP_SCORE = 0.35  # enough to carry a track on; starting one takes the detector's own threshold
+CLOSE, WIDE, SHARP = (2.3, 64), (4.4, 96), (2.0, 96)  # looks: faces across, and network pixels
+MOST_NEWCOMERS = 8  # in one frame, after the first
+
+
+class Scout:
+    def __init__(self, detector: Detector) -> None:
+        self._detector = detector
+        self._searches: dict[tuple[int, ...], Search] = {}
+
+    def find(
+        self, image: Image, expected: Sequence[tuple[Box, bool]], known: Sequence[Box], effort: float, urgent: bool
+    ) -> list[Face]:
+        """`expected` boxes come with whether a miss is worth a wider look. `known` faces are left alone."""
+        faces: list[Face] = []
+        hints: list[Face] = []  # seen too small or cut off: each needs a close look of its own
+
+        def look_at(look: Look) -> None:
+            for face in self._detector.look(image, look, KEEP_SCORE):
+                (faces if face.box.share_inside(look.region) > 0.9 else hints).append(face)
+
+        for box, insist in expected:
+            look_at(around(box, *CLOSE))
+            if insist and not any(same_face(box, face.box, 0.15) for face in faces):
+                look_at(around(box, *WIDE))
+        if first := image.shape not in self._searches:
+            self._searches = {image.shape: Search(image.shape[1], image.shape[0])}
+        for look in self._searches[image.shape].looks(effort, urgent):
+            hints += self._detector.look(image, look, KEEP_SCORE)
+        taken = [*known, *(face.box for face in faces)]
+        news = [hint for hint in hints if not any(same_face(hint.box, box, 0.2) for box in taken)]
+        for hint in distinct(news, self._detector.overlap)[: None if first else MOST_NEWCOMERS]:
+            look_at(around(hint.box, *CLOSE))
+        return distinct(faces, self._detector.overlap)
+
+    def sharpened(self, image: Image, face: Face) -> Face:
+        """The same face found again at a larger size, for landmarks exact enough to recognise by."""
+        closer = self._detector.look(image, around(face.box, *SHARP), KEEP_SCORE)
+        return next((other for other in closer if other.box.iou(face.box) > 0.6), face)

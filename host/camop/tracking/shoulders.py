@@ -1,0 +1,123 @@
+"""Follow a head and shoulders by their looks, while the face is hidden.
+
+Two cues are added. A template, which adapts as the head turns, is exact but drifts. The person's
+colours, against those around them, are rough but pull it back onto a shape like a head.
+"""
+
+from collections.abc import Sequence
+from math import ceil
+
+import cv2
+import numpy as np
+
+from camop.geometry import Array, Box, Image
+from camop.media.scaling import cut
+
+UNIT = 12  # pixels a face size
+WIDTH, HEIGHT, CENTRE = 32, 36, (16, 13)  # the template, and the face's place in it
+HEAD_RATE, BODY_RATE, COLOUR_RATE = 5.0, 1.0, 1.0  # how fast each adapts, per second
+COLOUR_WEIGHT, STRAY_WEIGHT = 0.6, 0.03
+LEAST_VISIBLE = 0.3
+WORST_FIT, WORST_REFIND = 0.62, 0.4  # the best place's mismatch, beside that of a place picked at random
+FRONT = 0.85  # someone whose face is at least this large beside ours may be standing before us
+
+
+def outline(canvas: Array, centre: tuple[float, float], unit: float, value: float) -> Array:
+    """Paint a head and body around a face's centre."""
+    x, y = centre
+    body = np.array([(-0.3, 0.5), (-1.1, 1.2), (-1.2, 9), (1.2, 9), (1.1, 1.2), (0.3, 0.5)]) * unit + centre
+    cv2.fillPoly(canvas, [np.rint(body).astype(np.int32)], value)
+    return cv2.ellipse(canvas, ((x, y - 0.12 * unit), (1.1 * unit, 1.55 * unit), 0), value, -1)
+
+
+SHAPE = outline(np.zeros((HEIGHT, WIDTH), np.float32), (CENTRE[0] - 0.5, CENTRE[1] - 0.5), UNIT, 1)
+HEAD = (np.arange(HEIGHT) < CENTRE[1] + 0.6 * UNIT)[:, None]
+WEIGHT = (SHAPE * np.where(HEAD, 1.5, 1)).astype(np.float32)
+RATES = np.where(HEAD, HEAD_RATE, BODY_RATE).astype(np.float32)[..., None]
+CONTRAST = (WEIGHT / WEIGHT.sum() - (1 - SHAPE) / (1 - SHAPE).sum()).astype(np.float32)
+
+
+class Shoulders:
+    def __init__(self, image: Image, face: Box, others: Sequence[Box]) -> None:
+        patch, self._known, _ = _window(image, face, 0, others)
+        self._template = patch.astype(np.float32)
+        self._colours = _histograms(patch, self._known)
+
+    def find(self, image: Image, expected: Box, others: Sequence[Box], unplaced: float, elapsed: float) -> Box | None:
+        """Where the face would be, `unplaced` seconds after it was last placed. `others` are other faces."""
+        reach = ceil(UNIT * min(0.7 + 4 * unplaced, 3))
+        patch, visible, region = _window(image, expected, reach, others)
+        mismatch, shown = self._mismatch(patch.astype(np.float32), visible)
+        possible = shown >= LEAST_VISIBLE
+        if not possible.any():
+            return None
+        mismatch /= np.percentile(mismatch[possible], 75) + 25
+        person, surroundings = self._colours[:, _bins(patch)]
+        likeness = (person - surroundings) / (person + surroundings + 1e-3) * visible
+        stray = np.hypot(*np.ogrid[-reach : reach + 1, -reach : reach + 1]) / reach
+        cost = np.sqrt(mismatch) - COLOUR_WEIGHT * _correlate(likeness, CONTRAST) / 2 + STRAY_WEIGHT * stray**2
+        cost += 0.3 * (1 - shown)
+        row, column = np.unravel_index(np.where(possible, cost, np.inf).argmin(), cost.shape)
+        lost = unplaced > 1.5 * elapsed + 0.05
+        if mismatch[row, column] > (WORST_REFIND if lost else WORST_FIT):
+            return None
+        x = region.x + (CENTRE[0] + column + _peak(cost[row], int(column))) * region.w / patch.shape[1]
+        y = region.y + (CENTRE[1] + row + _peak(cost[:, column], int(row))) * region.h / patch.shape[0]
+        found = Box.around((float(x), float(y)), expected.w, expected.h)
+        if any(found.iou(other) > 0.4 for other in others):
+            return None
+        self._adapt(image, found, others, elapsed)
+        return found
+
+    def _mismatch(self, patch: Array, visible: Array) -> tuple[Array, Array]:
+        """At each shift: the mean squared difference over the pixels that show, and their share."""
+        template, weight = self._template, WEIGHT * self._known
+        shown = _correlate(visible, weight)
+        total = _correlate((patch**2).sum(axis=2) * visible, weight)
+        total -= 2 * _correlate(patch * visible[..., None], template * weight[..., None])
+        total += _correlate(visible, (template**2).sum(axis=2) * weight)
+        return np.maximum(total, 0) / (3 * shown + 1e-3), shown / (weight.sum() + 1e-3)
+
+    def _adapt(self, image: Image, face: Box, others: Sequence[Box], elapsed: float) -> None:
+        patch, visible, _ = _window(image, face, 0, others)
+        rate = np.maximum(np.minimum(RATES * elapsed, 1), 1 - self._known[..., None])
+        self._template += rate * visible[..., None] * (patch - self._template)
+        self._known = np.maximum(self._known, visible)
+        self._colours += min(COLOUR_RATE * elapsed, 1) * (_histograms(patch, visible) - self._colours)
+
+
+def _window(image: Image, face: Box, reach: int, others: Sequence[Box]) -> tuple[Image, Array, Box]:
+    """The template's surroundings; which of their pixels are in the picture and not behind someone; where that is."""
+    (x, y), step = face.centre, face.size / UNIT
+    width, height = WIDTH + 2 * reach, HEIGHT + 2 * reach
+    corner = (x - (CENTRE[0] + reach) * step, y - (CENTRE[1] + reach) * step)
+    region = Box(*(round(value) for value in (*corner, width * step, height * step)))
+    rows, columns = (np.arange(n) * step + step / 2 + start for n, start in ((height, region.y), (width, region.x)))
+    visible = np.outer((rows > 0) & (rows < image.shape[0]), (columns > 0) & (columns < image.shape[1])).astype(np.float32)
+    for other in others:
+        if other.size > FRONT * face.size:
+            middle = ((other.centre[0] - region.x) / step, (other.centre[1] - region.y) / step)
+            outline(visible, middle, 1.15 * other.size / step, 0)
+    return cut(image, region, width, height), visible, region
+
+
+def _bins(patch: Image) -> Array:
+    return (patch >> 5) @ np.array([64, 8, 1])
+
+
+def _histograms(patch: Image, visible: Array) -> Array:
+    bins = _bins(patch).ravel()
+    counts = np.array([np.bincount(bins, (part * visible).ravel(), 512) for part in (WEIGHT, 1 - SHAPE)])
+    return counts / (counts.sum(axis=1, keepdims=True) + 1e-3)
+
+
+def _correlate(image: Array, kernel: Array) -> Array:
+    return cv2.matchTemplate(image.astype(np.float32), kernel.astype(np.float32), cv2.TM_CCORR)
+
+
+def _peak(costs: Array, best: int) -> float:
+    """How far from `best` the bottom of a parabola through it lies."""
+    if not 0 < best < len(costs) - 1:
+        return 0.0
+    before, at, after = costs[best - 1 : best + 2]
+    return float(np.clip((before - after) / (2 * max(before + after - 2 * at, 1e-6)), -0.5, 0.5))
