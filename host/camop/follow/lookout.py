@@ -48,7 +48,10 @@ class Lookout:
         cover = next((face.angles.pan for face in faces if face.track == self._cover), None)
         if cover is not None and now - self._lost_at < LINGER:  # they may be walking behind that person
             room = view.lens.field_of_view / 8
-            stop, top = Stop(Angles(clamp(stop.place.pan, cover - room, cover + room), here.tilt), 0), 2 * SPEED
+            stop, top = (
+                Stop(Angles(clamp(stop.place.pan, cover - room, cover + room), here.tilt), 0),
+                2 * SPEED,
+            )
         speeds = (
             clamp(PULL * (goal - angle), -top, top) for goal, angle in zip(stop.place, here, strict=True)
         )

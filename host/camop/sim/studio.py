@@ -58,7 +58,7 @@ class Canvas:
         )
         cover = cv2.cvtColor(cv2.extractChannel(layer, 3), cv2.COLOR_GRAY2RGB)
         shown = cv2.multiply(cv2.cvtColor(layer, cv2.COLOR_RGBA2RGB), cover, scale=1 / 255)
-        area[:] = cv2.add(cv2.multiply(area, ~cover, scale=1 / 255), shown)
+        cv2.add(cv2.multiply(area, ~cover, scale=1 / 255), shown, area)
 
 
 class Studio:
@@ -74,7 +74,10 @@ class Studio:
         self._cast += [(script.presenter, presenter)] if script.presenter else []
         self._random = np.random.default_rng(seed)
         grain = self._random.standard_normal((lens.height + 64, lens.width + 64, 3), np.float32) * NOISE
-        self._grain = np.rint(grain).astype(np.int8)
+        self._grain = [
+            np.rint(part.clip(0)).astype(np.uint8) for part in (grain, -grain)
+        ]  # to add, to take off
+        self._maps = np.empty((2, lens.height, lens.width), np.float32)
         self._feed: deque[tuple[float, Image]] = deque()
         self._projection = lru_cache(8)(self._project)
 
@@ -92,9 +95,9 @@ class Studio:
         canvas.image = _lit(_smeared(canvas.image, turning.pan * blur, turning.tilt * blur), light.room)
         for walker, figure in sorted(self._cast, key=lambda member: -member[0].at(time).distance):
             self._stand(canvas, walker, figure, time, light, turning.pan)
-        image = cv2.remap(
-            canvas.image, across + np.float32(x % 1), down + np.float32(y % 1), cv2.INTER_LINEAR
-        )
+        np.add(across, x % 1, out=self._maps[0])
+        np.add(down, y % 1, out=self._maps[1])
+        image = cv2.remap(canvas.image, self._maps[0], self._maps[1], cv2.INTER_LINEAR)
         return self._sensed(image, time, light)
 
     def _project(self, tilt: float) -> tuple[Array, Array, Box]:
@@ -151,7 +154,8 @@ class Studio:
         if light.glare:
             image = cv2.convertScaleAbs(image, beta=light.glare)
         y, x = self._random.integers(64, size=2)
-        image = cv2.add(image, self._grain[y : y + image.shape[0], x : x + image.shape[1]], dtype=cv2.CV_8U)
+        up, down = (part[y : y + image.shape[0], x : x + image.shape[1]] for part in self._grain)
+        cv2.subtract(cv2.add(image, up, image), down, image)
         if self._script.likeness and self._script.likeness.kind == "screen":
             width, height = self._lens.width, self._lens.height
             shown = Box.around(

@@ -13,6 +13,7 @@ from camop.tracking.track import Track
 # A named face is embedded again once its glimpse is less like the last checked one than this.
 STEADY, STEADY_IN_DOUBT = 0.5, 0.93
 RECHECK, RECHECK_UNSURE = 3.0, 0.25  # seconds
+SURPRISE = 0.5  # of misfit
 TRUSTED_GAP = 0.3  # seconds unplaced after which a face must prove itself
 CHECKS_A_SECOND, URGENT_CHECKS_A_SECOND, CHECKS_AT_ONCE = 3.0, 45.0, 4.0  # of unnamed faces
 
@@ -26,25 +27,26 @@ class Namer:
         self._image, self._time = image, time
         self._portraits: dict[Face, Portrait] = {}
 
-    def admits(self, track: Track, face: Face, contested: bool, doubtful: bool) -> bool:
-        """Whether the track may take this face. `contested`: another track could; `doubtful`: it is a surprise."""
+    def judge(self, track: Track, face: Face, misfit: float, contested: bool) -> Verdict:
+        """SAME if the track may take this face. `contested`: it might as well be another track's."""
+        doubtful = contested or misfit > SURPRISE or not track.seen
         identity = track.identity
         if identity.name is None:
-            if contested or doubtful:  # it may have changed hands, so ask again soon
+            if doubtful:  # it may have changed hands, so ask again soon
                 identity.checks = min(identity.checks, 1)
-            return True
+            return Verdict.SAME
         sure = identity.verdict is Verdict.SAME
         look = glimpse(self._image, face.box)
-        steady = look @ identity.glimpse >= (STEADY_IN_DOUBT if contested or doubtful else STEADY)
+        steady = look @ identity.glimpse >= (STEADY_IN_DOUBT if doubtful else STEADY)
         due = self._time - identity.checked_at >= (RECHECK if sure else RECHECK_UNSURE)
         if steady and not due and (sure or not contested):
-            return True
+            return Verdict.SAME
         verdict = self._identifier.judge(identity.name, self._portrait(face), contested)
-        must_prove = contested or self._time - track.motion.time > TRUSTED_GAP
+        must_prove = contested or misfit > 2 * SURPRISE or self._time - track.motion.time > TRUSTED_GAP
         if verdict is Verdict.OTHER or (verdict is Verdict.UNSURE and must_prove):
-            return False
+            return verdict
         identity.verdict, identity.checked_at, identity.glimpse = verdict, self._time, look
-        return True
+        return Verdict.SAME
 
     def name_strangers(self, tracks: Iterable[Track], effort: float, urgent: bool) -> None:
         """Spend the allowance on unnamed tracks, longest waiting first. An embedding already made is free."""
@@ -55,7 +57,9 @@ class Namer:
         unnamed = [track for track in tracks if track.seen_at == self._time and not track.identity.name]
         for track in sorted(unnamed, key=lambda track: (track.identity.checked_at, -track.box.size)):
             identity, free = track.identity, track.face in self._portraits
-            if free or (self._credit >= 1 and self._time - identity.checked_at >= _patience(identity, urgent)):
+            if free or (
+                self._credit >= 1 and self._time - identity.checked_at >= _patience(identity, urgent)
+            ):
                 self._credit -= not free
                 self._identifier.learn(identity, self._portrait(track.face))
                 identity.checked_at, identity.glimpse = self._time, glimpse(self._image, track.box)

@@ -18,7 +18,12 @@ class Scout:
         self._searches: dict[tuple[int, ...], Search] = {}
 
     def find(
-        self, image: Image, expected: Sequence[tuple[Box, bool]], known: Sequence[Box], effort: float, urgent: bool
+        self,
+        image: Image,
+        expected: Sequence[tuple[Box, bool]],
+        known: Sequence[Box],
+        effort: float,
+        urgent: bool,
     ) -> list[Face]:
         """`expected` boxes come with whether a miss is worth a wider look. `known` faces are left alone."""
         faces: list[Face] = []

@@ -14,12 +14,12 @@ from camop.geometry import Array, Box, Image
 from camop.media.scaling import cut
 
 UNIT = 12  # pixels a face size
-WIDTH, HEIGHT, CENTRE = 32, 36, (16, 13)  # the template, and the face's place in it
-HEAD_RATE, BODY_RATE, COLOUR_RATE = 5.0, 1.0, 1.0  # how fast each adapts, per second
-COLOUR_WEIGHT, STRAY_WEIGHT = 0.6, 0.03
-LEAST_VISIBLE = 0.3
-WORST_FIT, WORST_REFIND = 0.62, 0.4  # the best place's mismatch, beside that of a place picked at random
-FRONT = 0.85  # someone whose face is at least this large beside ours may be standing before us
+WIDTH, HEIGHT, CENTRE = 32, 32, (16, 13)  # the template, and the face's place in it
+HEAD_RATE, BODY_RATE, COLOUR_RATE = 6.0, 2.0, 0.5  # how fast each adapts, per second
+COLOUR_WEIGHT, STRAY_WEIGHT = 0.5, 0.05
+LEAST_HEAD, LEAST_SHOWN = 0.8, 0.6  # shares that must be in sight
+# The worst cost that counts: just after the face was there; to carry on; to be found again after a loss.
+FRESH_COST, HELD_COST, LOST_COST = 0.85, 0.55, 0.35
 
 
 def outline(canvas: Array, centre: tuple[float, float], unit: float, value: float) -> Array:
@@ -32,58 +32,75 @@ def outline(canvas: Array, centre: tuple[float, float], unit: float, value: floa
 
 SHAPE = outline(np.zeros((HEIGHT, WIDTH), np.float32), (CENTRE[0] - 0.5, CENTRE[1] - 0.5), UNIT, 1)
 HEAD = (np.arange(HEIGHT) < CENTRE[1] + 0.6 * UNIT)[:, None]
-WEIGHT = (SHAPE * np.where(HEAD, 1.5, 1)).astype(np.float32)
+FACE = SHAPE * HEAD
+WEIGHT = (SHAPE * np.where(HEAD, 3, 1)).astype(np.float32)
 RATES = np.where(HEAD, HEAD_RATE, BODY_RATE).astype(np.float32)[..., None]
 CONTRAST = (WEIGHT / WEIGHT.sum() - (1 - SHAPE) / (1 - SHAPE).sum()).astype(np.float32)
+
+
+LOG = []
 
 
 class Shoulders:
     def __init__(self, image: Image, face: Box, others: Sequence[Box]) -> None:
         patch, self._known, _ = _window(image, face, 0, others)
         self._template = patch.astype(np.float32)
-        self._colours = _histograms(patch, self._known)
+        self._colours = _histogram(patch, WEIGHT * self._known)
+        self._size = face.w, face.h
+        self._known *= ~HEAD  # the head no longer looks like that, and is learnt afresh
 
-    def find(self, image: Image, expected: Box, others: Sequence[Box], unplaced: float, elapsed: float) -> Box | None:
+    def find(
+        self, image: Image, expected: Box, others: Sequence[Box], unplaced: float, elapsed: float
+    ) -> Box | None:
         """Where the face would be, `unplaced` seconds after it was last placed. `others` are other faces."""
-        reach = ceil(UNIT * min(0.7 + 4 * unplaced, 3))
+        expected = Box.around(expected.centre, *self._size)
+        reach = ceil(UNIT * min(0.6 + 4 * unplaced, 4))
         patch, visible, region = _window(image, expected, reach, others)
-        mismatch, shown = self._mismatch(patch.astype(np.float32), visible)
-        possible = shown >= LEAST_VISIBLE
-        if not possible.any():
-            return None
-        mismatch /= np.percentile(mismatch[possible], 75) + 25
-        person, surroundings = self._colours[:, _bins(patch)]
-        likeness = (person - surroundings) / (person + surroundings + 1e-3) * visible
+        surroundings = visible * (1 - np.pad(SHAPE, reach))
+        mismatch, shown = self._mismatch(patch.astype(np.float32), visible, surroundings)
+        head_shows = _correlate(visible, FACE / FACE.sum()) >= LEAST_HEAD
+        possible = head_shows & (shown >= LEAST_SHOWN)
+        colour = self._standing_out(patch, visible, surroundings)
         stray = np.hypot(*np.ogrid[-reach : reach + 1, -reach : reach + 1]) / reach
-        cost = np.sqrt(mismatch) - COLOUR_WEIGHT * _correlate(likeness, CONTRAST) / 2 + STRAY_WEIGHT * stray**2
-        cost += 0.3 * (1 - shown)
-        row, column = np.unravel_index(np.where(possible, cost, np.inf).argmin(), cost.shape)
-        lost = unplaced > 1.5 * elapsed + 0.05
-        if mismatch[row, column] > (WORST_REFIND if lost else WORST_FIT):
+        cost = mismatch - COLOUR_WEIGHT * colour + STRAY_WEIGHT * stray**2
+        best = np.unravel_index(np.where(possible, cost, np.inf).argmin(), cost.shape)
+        row, column = map(int, best)
+        # Someone passing in front would push the best place along before them.
+        lost = unplaced > 1.5 * elapsed + 0.05 or not head_shows[reach, reach]
+        worst = LOST_COST if lost else HELD_COST if (self._known * HEAD).any() else FRESH_COST
+        LOG.append((mismatch[best],colour[best],shown[best],lost,possible[best],stray[best]))
+        if not possible[best] or cost[best] > worst or colour[best] < 0:
             return None
-        x = region.x + (CENTRE[0] + column + _peak(cost[row], int(column))) * region.w / patch.shape[1]
-        y = region.y + (CENTRE[1] + row + _peak(cost[:, column], int(row))) * region.h / patch.shape[0]
-        found = Box.around((float(x), float(y)), expected.w, expected.h)
+        x = region.x + (CENTRE[0] + column + _peak(cost[row], column)) * region.w / patch.shape[1]
+        y = region.y + (CENTRE[1] + row + _peak(cost[:, column], row)) * region.h / patch.shape[0]
+        found = Box.around((x, y), *self._size)
         if any(found.iou(other) > 0.4 for other in others):
             return None
         self._adapt(image, found, others, elapsed)
         return found
 
-    def _mismatch(self, patch: Array, visible: Array) -> tuple[Array, Array]:
-        """At each shift: the mean squared difference over the pixels that show, and their share."""
+    def _mismatch(self, patch: Array, visible: Array, surroundings: Array) -> tuple[Array, Array]:
+        """At each shift: the difference over the pixels that show, where a blank wall gives 1; and their share."""
         template, weight = self._template, WEIGHT * self._known
-        shown = _correlate(visible, weight)
+        whole, shown = weight.sum() + 1e-3, _correlate(visible, weight)
         total = _correlate((patch**2).sum(axis=2) * visible, weight)
         total -= 2 * _correlate(patch * visible[..., None], template * weight[..., None])
         total += _correlate(visible, (template**2).sum(axis=2) * weight)
-        return np.maximum(total, 0) / (3 * shown + 1e-3), shown / (weight.sum() + 1e-3)
+        mean = np.tensordot(surroundings, patch) / (surroundings.sum() + 1e-3)
+        spread = (((template - mean) ** 2).sum(axis=2) * weight).sum() / whole
+        return np.sqrt(np.maximum(total, 0) / (shown + 1e-3) / (spread + 10)), shown / whole
+
+    def _standing_out(self, patch: Image, visible: Array, surroundings: Array) -> Array:
+        """At each shift: how much more of the person's colours lie inside their shape than around it, -2 to 2."""
+        person, around = (h[_bins(patch)] for h in (self._colours, _histogram(patch, surroundings)))
+        return _correlate((person - around) / (person + around + 1e-3) * visible, CONTRAST)
 
     def _adapt(self, image: Image, face: Box, others: Sequence[Box], elapsed: float) -> None:
         patch, visible, _ = _window(image, face, 0, others)
         rate = np.maximum(np.minimum(RATES * elapsed, 1), 1 - self._known[..., None])
         self._template += rate * visible[..., None] * (patch - self._template)
         self._known = np.maximum(self._known, visible)
-        self._colours += min(COLOUR_RATE * elapsed, 1) * (_histograms(patch, visible) - self._colours)
+        self._colours += min(COLOUR_RATE * elapsed, 1) * (_histogram(patch, WEIGHT * visible) - self._colours)
 
 
 def _window(image: Image, face: Box, reach: int, others: Sequence[Box]) -> tuple[Image, Array, Box]:
@@ -92,10 +109,14 @@ def _window(image: Image, face: Box, reach: int, others: Sequence[Box]) -> tuple
     width, height = WIDTH + 2 * reach, HEIGHT + 2 * reach
     corner = (x - (CENTRE[0] + reach) * step, y - (CENTRE[1] + reach) * step)
     region = Box(*(round(value) for value in (*corner, width * step, height * step)))
-    rows, columns = (np.arange(n) * step + step / 2 + start for n, start in ((height, region.y), (width, region.x)))
-    visible = np.outer((rows > 0) & (rows < image.shape[0]), (columns > 0) & (columns < image.shape[1])).astype(np.float32)
+    rows, columns = (
+        np.arange(n) * step + step / 2 + start for n, start in ((height, region.y), (width, region.x))
+    )
+    visible = np.outer(
+        (rows > 0) & (rows < image.shape[0]), (columns > 0) & (columns < image.shape[1])
+    ).astype(np.float32)
     for other in others:
-        if other.size > FRONT * face.size:
+        if other.size > face.size and other.centre[1] < y + 1.5 * face.size:  # nearer, and no print on a shirt
             middle = ((other.centre[0] - region.x) / step, (other.centre[1] - region.y) / step)
             outline(visible, middle, 1.15 * other.size / step, 0)
     return cut(image, region, width, height), visible, region
@@ -105,10 +126,8 @@ def _bins(patch: Image) -> Array:
     return (patch >> 5) @ np.array([64, 8, 1])
 
 
-def _histograms(patch: Image, visible: Array) -> Array:
-    bins = _bins(patch).ravel()
-    counts = np.array([np.bincount(bins, (part * visible).ravel(), 512) for part in (WEIGHT, 1 - SHAPE)])
-    return counts / (counts.sum(axis=1, keepdims=True) + 1e-3)
+def _histogram(patch: Image, weights: Array) -> Array:
+    return np.bincount(_bins(patch).ravel(), weights.ravel(), 512) / float(weights.sum() + 1e-3)
 
 
 def _correlate(image: Array, kernel: Array) -> Array:

@@ -1,15 +1,18 @@
 """One face through time."""
 
+from collections import deque
+from statistics import median
 from math import hypot, inf, log
 
 from camop.faces.face import Face
 from camop.geometry import Box
-from camop.optics import View
+from camop.optics import Angles, View
 from camop.tracking.identity import Identity
 from camop.tracking.motion import Motion
 from camop.tracking.scene import Sighting
 
-AGILITY = 400.0
+AGILITY = 150.0
+PACES_KEPT = 0.3  # seconds
 WANDER = 6.0  # face sizes a second by which someone unseen may stray from the prediction
 
 
@@ -21,6 +24,7 @@ class Track:
         self.face = face  # as last seen
         self.box = face.box  # where it is, or is expected, in the present frame
         self.seen_at = self.looked_at = time
+        self._paces: deque[tuple[float, float]] = deque([(time, 0.0)], maxlen=30)
         self.seen = True  # by the last look
 
     def predict(self, time: float, view: View) -> None:
@@ -33,6 +37,12 @@ class Track:
     def place(self, time: float, box: Box, view: View) -> None:
         self.box = box
         self.motion.observe(time, view.to_room(box.centre))
+        self._paces.append((time, self.motion.velocity.pan))
+
+    def coast(self) -> None:
+        """Go on at the recent usual pace. The last places of a vanishing face are off, and so is their speed."""
+        recent = (pace for time, pace in self._paces if time >= self.motion.time - PACES_KEPT)
+        self.motion.velocity = Angles(median(recent), 0.0)
 
     def gap(self, box: Box) -> float:
         """How far off a box is, in sizes of the larger face."""

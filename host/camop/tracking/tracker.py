@@ -2,6 +2,7 @@
 
 from itertools import count
 from math import inf
+from typing import NamedTuple
 
 from camop.faces.detector import Detector
 from camop.faces.face import Face, same_face
@@ -9,6 +10,7 @@ from camop.geometry import Box, Image, clamp
 from camop.media.frame import Frame
 from camop.optics import View
 from camop.people.roster import Roster
+from camop.tracking.identity import Verdict
 from camop.tracking.naming import Namer
 from camop.tracking.scene import Sighting
 from camop.tracking.scout import Scout
@@ -18,11 +20,20 @@ from camop.tracking.track import Track
 GLANCE_EVERY, GLANCES_A_FRAME = 0.095, 2  # at those who are not followed
 MOST_TRACKS = 200
 NEAR = 1.5  # face sizes within which two tracks could be confused
-JUMP = 0.5  # a misfit that is a surprise
+CONTEST = 0.7  # a track that is short of a face, and fits one within this much of the best, contests it
 TURNING = 12.0  # degrees a second that bring enough new room into view to double the search
 # Seconds: that a followed person is reported by prediction alone, then by looks alone; that a track is kept.
 COAST, COAST_STANDING, LONGEST_HIDDEN = 0.3, 0.6, 60.0
 MEMORY, MEMORY_FOLLOWED = 0.7, 3.0
+STALING = 0.15  # of a detector's score, each second
+
+
+class Snapshot(NamedTuple):
+    time: float
+    score: float
+    image: Image
+    face: Box
+    others: list[Box]
 
 
 class Tracker:
@@ -32,7 +43,7 @@ class Tracker:
         self._tracks: list[Track] = []
         self._numbers = count(1)
         self._followed: Track | None = None
-        self._last_shown: tuple[Image, Box, list[Box]] | None = None  # the followed face, and the others then
+        self._best_view: Snapshot | None = None
         self._shoulders: Shoulders | None = None
         self._time = -inf
         self._view: View | None = None
@@ -46,7 +57,9 @@ class Tracker:
             track.predict(time, view)
         shown = [track for track in self._tracks if track.box.share_inside(view.lens.picture) > 0.2]
         watched, followed = self._watched(shown), self._followed
-        urgent = target is None or not (followed and (followed.seen or time - followed.motion.time < 1.5 * elapsed))
+        urgent = target is None or not (
+            followed and (followed.seen or time - followed.motion.time < 1.5 * elapsed)
+        )
         # A computer that skips frames is short of time, so it searches and recognises less.
         effort = min(elapsed + turned / TURNING * (not urgent), 0.1) / (1 + frame.skipped) ** 2
         unwatched = [track for track in shown if track.seen and track not in watched]
@@ -59,13 +72,16 @@ class Tracker:
         for track in watched:
             track.looked_at = time
         for face in faces:
-            if face in owners:
-                owners[face].see(time, face, view)
-            elif self._is_newcomer(face, unwatched):
+            if owner := owners.get(face):
+                owner.see(time, face, view)
+            elif face not in owners and self._is_newcomer(face, unwatched):
                 self._tracks.append(Track(next(self._numbers), time, face, view))
         self._namer.name_strangers(self._tracks, effort, urgent)
         if followed:
             self._keep_hold(followed, frame.image, view, elapsed)
+        for track in watched:
+            if track.motion.time < time:
+                track.coast()
         self._tracks = [track for track in self._tracks if self._remembered(track)]
         return tuple(track.sighting(time, view) for track in self._tracks if self._reported(track, view))
 
@@ -74,7 +90,7 @@ class Tracker:
         wanted = target or (self._followed and self._followed.number)
         track = next((track for track in self._tracks if track.number == wanted), None)
         if track is not self._followed:
-            self._followed, self._last_shown, self._shoulders = track, None, None
+            self._followed, self._best_view, self._shoulders = track, None, None
 
     def _watched(self, shown: list[Track]) -> list[Track]:
         """The followed track, those near it, and whichever others have waited longest."""
@@ -82,23 +98,28 @@ class Tracker:
         due = [track for track in shown if track not in near and self._time - track.looked_at >= GLANCE_EVERY]
         return near + sorted(due, key=lambda track: track.looked_at)[:GLANCES_A_FRAME]
 
-    def _owners(self, faces: list[Face], unwatched: list[Track]) -> dict[Face, Track]:
-        """Give each face to the track that it fits best, if the track's identity allows."""
+    def _owners(self, faces: list[Face], unwatched: list[Track]) -> dict[Face, Track | None]:
+        """Give each face to the track that it fits best, if the track's identity allows. None: it cannot be told."""
         fits = [(track.misfit(self._time, face.box), track, face) for track in self._tracks for face in faces]
-        fits = sorted((fit for fit in fits if fit[0] < (1 if fit[1] in unwatched else inf)), key=lambda fit: fit[0])
+        fits = sorted(
+            (fit for fit in fits if fit[0] < (1 if fit[1] in unwatched else inf)), key=lambda fit: fit[0]
+        )
         likely: dict[Track, Face] = {}
         for _, track, face in fits:
             if track not in likely and face not in likely.values():
                 likely[track] = face
-        owners: dict[Face, Track] = {}
+        owners: dict[Face, Track | None] = {}
         # Named tracks choose first, and may take a face from a better fit if it proves to be theirs.
         fits.sort(key=lambda fit: (not fit[1].identity.name, likely.get(fit[1]) is not fit[2]))
         for misfit, track, face in fits:
-            if face not in owners and track not in owners.values():
-                missing = (other for other in self._tracks if other not in likely and other is not track)
-                contested = likely.get(track) is not face or any(other.gap(face.box) < NEAR for other in missing)
-                if self._namer.admits(track, face, contested, doubtful=not track.seen or misfit > JUMP):
+            if not owners.get(face) and track not in owners.values():
+                rivals = (fit for fit in fits if fit[2] is face and fit[1] is not track and fit[1] not in likely)
+                contested = likely.get(track) is not face or any(fit[0] < misfit + CONTEST for fit in rivals)
+                verdict = self._namer.judge(track, face, misfit, contested)
+                if verdict is Verdict.SAME:
                     owners[face] = track
+                elif verdict is Verdict.UNSURE and misfit < 1 and self._time - track.motion.time < COAST:
+                    owners[face] = None
         return owners
 
     def _is_newcomer(self, face: Face, unwatched: list[Track]) -> bool:
@@ -107,11 +128,18 @@ class Tracker:
 
     def _keep_hold(self, track: Track, image: Image, view: View, elapsed: float) -> None:
         """While the followed face is hidden, place it by the head and shoulders."""
-        others = [t.box for t in self._tracks if t is not track and t.identity.legible and self._time - t.seen_at < 0.3]
+        others = [
+            t.box
+            for t in self._tracks
+            if t is not track and t.identity.legible and self._time - t.seen_at < 0.3
+        ]
         if track.seen:
-            self._last_shown, self._shoulders = (image, track.box, others), None
-        elif self._last_shown and self._time - track.seen_at < LONGEST_HIDDEN:
-            self._shoulders = self._shoulders or Shoulders(*self._last_shown)
+            # The last frames before a face is lost show it half gone, so a clearer one is kept a little longer.
+            best, self._shoulders = self._best_view, None
+            if not best or track.face.score >= best.score - STALING * (self._time - best.time):
+                self._best_view = Snapshot(self._time, track.face.score, image, track.box, others)
+        elif self._best_view and self._time - track.seen_at < LONGEST_HIDDEN:
+            self._shoulders = self._shoulders or Shoulders(*self._best_view[2:])
             if box := self._shoulders.find(image, track.box, others, self._time - track.motion.time, elapsed):
                 track.place(self._time, box, view)
 
@@ -122,5 +150,7 @@ class Tracker:
     def _reported(self, track: Track, view: View) -> bool:
         if track.seen or track is not self._followed:
             return track.seen
+        if track.box.share_inside(view.lens.picture) < 0.9 and track.motion.time < self._time:
+            return False
         standing = abs(track.motion.velocity.pan) < 2 * view.lens.degrees(track.box.size)
         return self._time - track.motion.time <= (COAST_STANDING if standing else COAST)
