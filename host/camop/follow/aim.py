@@ -1,14 +1,16 @@
 """Where to point: rest while the presenter rests, and move as one piece with them when they walk."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from math import exp
 from typing import Protocol
 
 from camop.follow.framing import dead_zone, pose_framing
+from camop.follow.glide import advanced, eased
 from camop.follow.lookout import Lookout
-from camop.follow.zones import Zone
-from camop.optics import STILL, Angles, Goal, View
+from camop.follow.mount import Mount
+from camop.geometry import clamp
+from camop.optics import Angles, Goal, View
 from camop.tracking.motion import Motion
 from camop.tracking.scene import Scene, Sighting
 
@@ -26,17 +28,23 @@ class Style:
     agility: float  # how quickly a change of pace is believed
     pull: float  # how hard an error is closed, per second
     softness: float  # seconds over which the head changes its speed
-    foresight: float  # seconds by which the goal is ahead, to pay for the softness
+    daring: float  # the share of a speeding up or slowing down that is expected to go on
+    memory: float  # seconds over which that is measured
+    trail: float  # seconds by which the head stays behind: room for a sudden stop
 
 
+NORMAL = Style(1.0, 0.35, 2.0, 254, 9.04, 0.21, 0.819, 0.128, 0.0637)  # the last six are from `make tune`
 STYLES = {
-    "calm": Style(1.6, 0.7, 2.6, 40, 2.5, 0.12, 0.08),
-    "normal": Style(1.0, 0.35, 2.0, 100, 4.0, 0.06, 0.04),
-    "lively": Style(0.5, 0.15, 1.6, 200, 6.0, 0.03, 0.02),
+    "calm": replace(NORMAL, slack=1.6, patience=0.7, walking=2.6, agility=80, pull=4, daring=0.3),
+    "normal": NORMAL,
+    "lively": replace(NORMAL, slack=0.4, patience=0.15, walking=1.7, softness=0.1, daring=0.5, trail=0.02),
 }
 STANDING = 0.6  # seconds at less than a walk that end one
+FIRST_LOOKS = 0.15  # seconds of a new track before its pace means anything
+SPOILT = 0.2  # of the field of view
+GLIDE_PULL, GLIDE_SOFTNESS, RUN_OUT = 3.0, 0.08, 0.1
 TILT_EASE = 0.5  # seconds; the tilt must not nod with each stride
-LONGEST_GAP = 0.3
+HARDEST, IDLE = 20.0, 2.0  # face sizes a second squared: the most that legs do; what is only noise
 
 
 class State(Enum):
@@ -46,10 +54,11 @@ class State(Enum):
 
 
 class Aim:
-    def __init__(self, style: Style, reach: Zone, motor_lag: float = 0.0, home: Angles = STILL) -> None:
-        self._style, self._reach, self._motor_lag = style, reach, motor_lag
-        self._lookout = Lookout(reach, home)
+    def __init__(self, style: Style, mount: Mount) -> None:
+        self._style, self._reach, self._motor_lag = style, mount.reach, mount.calibration.motor_lag
+        self._lookout = Lookout(mount.reach, mount.home)
         self._motion: Motion | None = None  # of the pose that would frame the target
+        self._acceleration = 0.0  # of its pan
         self._track: int | None = None
         self._goal: Goal | None = None
         self._state = State.RESTING
@@ -58,65 +67,76 @@ class Aim:
     def steer(self, scene: Scene, view: View, now: float) -> Goal | None:
         target = scene.target
         if target is None:
-            return self._look_out(scene, view, now)
+            if self._motion and self._goal:
+                self._goal = self._lookout.steer(self._motion, self._goal, scene.faces, view, now)
+                self._state = State.REFRAMING
+            return self._goal
         self._lookout.stand_down()
-        wanted = pose_framing(target.angles, view.lens)
-        if self._motion is None or target.track != self._track or scene.time - self._motion.time > 1:
-            self._motion, self._track = Motion(scene.time, wanted, self._style.agility), target.track
-            self._state, self._begun = State.REFRAMING, scene.time
-        elif target.measured:
-            self._motion.observe(scene.time, wanted)
-        self._state = self._next_state(self._motion, target, view, scene.time)
+        motion = self._observe(target, view, scene.time)
+        self._state = self._next_state(motion, target, view, scene.time)
+        last = self._goal or Goal(now, view.pose)
         if self._state is State.WALKING:
-            self._goal = self._walk(self._motion, self._goal or Goal(now, view.pose), now)
+            self._goal = self._walk(motion, target, last, now)
         elif self._state is State.REFRAMING:
-            self._goal = Goal(now, self._reach.nearest(self._motion.angles))
-        elif self._goal:
-            self._goal = Goal(now, self._goal.angles)
+            self._goal = self._reframe(self._reach.nearest(motion.angles), last, view, now)
+        else:
+            self._goal = Goal(now, self._reach.nearest(advanced(last, now + RUN_OUT)[0]))
         return self._goal
+
+    def _observe(self, target: Sighting, view: View, time: float) -> Motion:
+        wanted, motion = pose_framing(target.angles, view.lens), self._motion
+        # A new track near where the last was heading is the same walk, going on.
+        elsewhere = motion and target.track != self._track and wanted.distance(motion.at(time)) > 4 * target.size
+        self._track = target.track
+        if motion is None or elsewhere or time - motion.time > 1:
+            motion = self._motion = Motion(time, wanted, self._style.agility)
+            self._state, self._begun, self._acceleration = State.REFRAMING, time, 0.0
+        elif target.measured and (elapsed := time - motion.time) > 0:
+            before = motion.velocity.pan
+            motion.observe(time, wanted)
+            change = (motion.velocity.pan - before) / elapsed if time - self._begun > FIRST_LOOKS else 0
+            self._acceleration = change + exp(-elapsed / self._style.memory) * (self._acceleration - change)
+        else:
+            self._acceleration = 0.0
+        return motion
 
     def _next_state(self, motion: Motion, target: Sighting, view: View, time: float) -> State:
         style, state = self._style, self._state
         wanted = self._reach.nearest(motion.angles)
         off = max(abs(wanted.pan - view.pose.pan), abs(wanted.tilt - view.pose.tilt))
         dead = view.lens.degrees(dead_zone(view.lens).w / 2)
-        pace = abs(motion.velocity.pan) / target.size if time - self._begun > 0.15 else 0.0
+        pace = abs(motion.velocity.pan) / target.size if time - self._begun > FIRST_LOOKS else 0.0
         if off < dead + style.slack * target.size:
             self._last_near = time
-        if pace > style.walking and (state is not State.RESTING or off > dead / 2):
+        if pace > style.walking:
             self._last_walking = time
             return State.WALKING
         if state is State.WALKING and time - self._last_walking < STANDING:
             return state
         if state is State.RESTING:
             return State.REFRAMING if time - self._last_near > style.patience else state
-        if off < 0.7 * dead or (state is State.REFRAMING and self._goal and self._arrived(view, dead, off)):
+        if off < dead:
             return State.RESTING
         return state if pace > style.walking / 2 else State.REFRAMING
 
-    def _arrived(self, view: View, dead: float, off: float) -> bool:
-        return off < dead
+    def _reframe(self, wanted: Angles, last: Goal, view: View, now: float) -> Goal:
+        """Glide, unless the face is so far out that the shot is spoilt: then the board goes its quickest."""
+        here, elapsed = advanced(last, now)
+        if wanted.distance(here) > SPOILT * view.lens.field_of_view:
+            return Goal(now, wanted)
+        speeds = Angles(GLIDE_PULL * (wanted.pan - here.pan), GLIDE_PULL * (wanted.tilt - here.tilt))
+        return Goal(now, here, eased(last.velocity, speeds, elapsed, GLIDE_SOFTNESS))
 
-    def _walk(self, motion: Motion, last: Goal, now: float) -> Goal:
-        """Steer by speed alone. The goal never jumps, so the board has no jolt to pass on."""
-        style, elapsed = self._style, min(now - last.time, LONGEST_GAP)
-        here = Angles(
-            *(angle + speed * elapsed for angle, speed in zip(last.angles, last.velocity, strict=True))
-        )
-        ahead = motion.at(now + self._motor_lag + style.foresight, fade=2.0)
-        wanted = self._reach.nearest(ahead)
-        pace = motion.velocity.pan if wanted.pan == ahead.pan else 0.0
+    def _walk(self, motion: Motion, target: Sighting, last: Goal, now: float) -> Goal:
+        """Predict across the latency, and steer by speed alone."""
+        style, (here, elapsed) = self._style, advanced(last, now)
+        noise = clamp(self._acceleration, -IDLE * target.size, IDLE * target.size)
+        push = style.daring * clamp(self._acceleration - noise, -HARDEST * target.size, HARDEST * target.size)
+        horizon = min(now + self._motor_lag - motion.time, 0.6)
+        pace = motion.velocity.pan + push * horizon
+        ahead = motion.angles.pan + (motion.velocity.pan + pace) / 2 * horizon - pace * style.trail
+        wanted = self._reach.nearest(Angles(ahead, motion.angles.tilt))
         pull = (1 - exp(-style.pull * elapsed)) / max(elapsed, 1e-3)
-        speeds = (
-            pace + pull * (wanted.pan - here.pan),
-            (self._reach.nearest(motion.angles).tilt - here.tilt) / TILT_EASE,
-        )
-        kept = exp(-elapsed / style.softness)
-        velocity = Angles(*(new + kept * (old - new) for old, new in zip(last.velocity, speeds, strict=True)))
-        return self._reach.confine(Goal(now, here, velocity))
-
-    def _look_out(self, scene: Scene, view: View, now: float) -> Goal | None:
-        if self._motion and self._goal:
-            self._goal = self._lookout.steer(self._motion, self._goal, scene.faces, view, now)
-            self._state = State.REFRAMING
-        return self._goal
+        pan_speed = pace * (wanted.pan == ahead) + pull * (wanted.pan - here.pan)
+        speeds = Angles(pan_speed, (wanted.tilt - here.tilt) / TILT_EASE)
+        return self._reach.confine(Goal(now, here, eased(last.velocity, speeds, elapsed, style.softness)))

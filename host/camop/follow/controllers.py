@@ -9,6 +9,6 @@ from camop.follow.paper import Paper
 MakeController = Callable[[Mount, str], Controller]  # from a mount and the name of a style
 
 CONTROLLERS: dict[str, MakeController] = {
-    "camop": lambda mount, style: Aim(STYLES[style], mount.reach, mount.calibration.motor_lag, mount.home),
+    "camop": lambda mount, style: Aim(STYLES[style], mount),
     "paper": lambda mount, _: Paper(mount.reach),
 }

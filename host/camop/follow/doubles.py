@@ -7,7 +7,8 @@ from camop.follow.zones import Zone
 from camop.tracking.scene import Sighting
 
 MARGIN = 1.2  # face sizes around a double that are ignored with it
-STIR, ROAM = 0.2, 4.0  # face sizes: more than a picture ever moves; more than a face on a screen does
+# In face sizes, more than: a box's own jitter; a picture ever moves; a face on a screen moves.
+JITTER, STIR, ROAM = 0.06, 0.2, 4.0
 POSE_ERROR = 2.5  # degrees by which a fixed thing seems to move while loose servos turn
 MOST_ZONES = 32
 
@@ -47,8 +48,11 @@ class Doubles:
 
     def likeliest(self, matches: Sequence[Sighting]) -> Sighting | None:
         """Of several matches, one that moves; of those the smallest, since screens enlarge. None: wait."""
-        if len(matches) == 1:
-            return matches[0]
+        if len(matches) < 2:
+            return next(iter(matches), None)
+        *_, second, first = sorted(matches, key=lambda face: self._moved(face) / face.size)
+        if self._moved(first) / first.size > max(JITTER, 2 * self._moved(second) / second.size):
+            return first
         moving = [face for face in matches if self._moved(face) > STIR * face.size]
         return min(moving, key=lambda face: face.size, default=None)
 

@@ -2,9 +2,10 @@
 
 from collections import deque
 from collections.abc import Sequence
-from math import copysign, exp
+from math import copysign
 from typing import NamedTuple
 
+from camop.follow.glide import advanced, eased
 from camop.follow.zones import Zone
 from camop.geometry import clamp
 from camop.optics import Angles, Goal, View
@@ -31,10 +32,7 @@ class Lookout:
         self._route.clear()
 
     def steer(self, lost: Motion, last: Goal, faces: Sequence[Sighting], view: View, now: float) -> Goal:
-        elapsed = min(now - last.time, 0.3)
-        here = Angles(
-            *(angle + speed * elapsed for angle, speed in zip(last.angles, last.velocity, strict=True))
-        )
+        here, elapsed = advanced(last, now)
         if not self._route:
             self._route, self._stayed = self._plan(lost, last, view), 0.0
             before = (face.track for face in faces if face.angles.distance(lost.at(now)) < 2 * face.size)
@@ -44,7 +42,7 @@ class Lookout:
         if self._stayed > stop.stay and len(self._route) > 1:
             self._route.popleft()
             self._stayed = 0.0
-        top, kept = max(SPEED, abs(last.velocity.pan)), exp(-elapsed / SOFTNESS)
+        top = max(SPEED, abs(last.velocity.pan))
         cover = next((face.angles.pan for face in faces if face.track == self._cover), None)
         if cover is not None and now - self._lost_at < LINGER:  # they may be walking behind that person
             room = view.lens.field_of_view / 8
@@ -55,8 +53,7 @@ class Lookout:
         speeds = (
             clamp(PULL * (goal - angle), -top, top) for goal, angle in zip(stop.place, here, strict=True)
         )
-        velocity = Angles(*(new + kept * (old - new) for old, new in zip(last.velocity, speeds, strict=True)))
-        return self._reach.confine(Goal(now, here, velocity))
+        return self._reach.confine(Goal(now, here, eased(last.velocity, Angles(*speeds), elapsed, SOFTNESS)))
 
     def _plan(self, lost: Motion, last: Goal, view: View) -> deque[Stop]:
         reach, pace, tilt = self._reach, last.velocity.pan, last.angles.tilt

@@ -14,14 +14,15 @@ class Pid:
     As there, it has no dead zone, and the last error keeps integrating until the next detection.
     """
 
-    pan: tuple[float, float, float] = (0.05, 0.1, 0.0)  # Kp, Ki, Kd, from `make tune`
-    tilt: tuple[float, float, float] = (0.15, 0.2, 0.0)
+    kp: float = 0.0292  # from `make tune`
+    ki: float = 1.08
+    kd: float = 0.00294
     _error: Angles = STILL
     _integral: Angles = STILL
     _time: float | None = None
 
     def steer(self, scene: Scene, view: View, now: float) -> Goal:
-        elapsed, before = now - (now if self._time is None else self._time), self._error
+        elapsed, before = now - (now - 0.1 if self._time is None else self._time), self._error
         self._time = now
         self._integral = Angles(
             *(total + error * elapsed for total, error in zip(self._integral, before, strict=True))
@@ -31,12 +32,17 @@ class Pid:
             self._error = Angles(
                 320 * (x - middle) / view.lens.width, 320 * (head_room - y) / view.lens.height
             )
-        axes = list(zip((self.pan, self.tilt), self._error, before, self._integral, strict=True))
-        angles = (
-            kp * e + ki * total + kd * (e - old) / max(elapsed, 0.01) for (kp, ki, kd), e, old, total in axes
-        )
-        # Its 100 Hz loop integrates between frames; here the board does that, at this velocity.
-        return Goal(now, Angles(*angles), Angles(*(ki * e for (_, ki, _), e, _, _ in axes)))
+        angles, speeds = [], []
+        # A pixel of the squeezed picture spans less tilt than pan, and the gains allow for that.
+        shares = (1, view.lens.height / view.lens.width)
+        for share, error, old, total in zip(shares, self._error, before, self._integral, strict=True):
+            angles.append(
+                share * (self.kp * error + self.ki * total + self.kd * (error - old) / max(elapsed, 0.01))
+            )
+            speeds.append(
+                share * self.ki * error
+            )  # its 100 Hz loop integrates between frames; here the board does
+        return Goal(now, Angles(*angles), Angles(*speeds))
 
 
 class Motionless:

@@ -45,7 +45,7 @@ class Figure:
         count = len(self.pictures)
         index = int(time / self.step) % (2 * count)
         picture = self.pictures[min(index, 2 * count - 1 - index)]
-        return _turned(picture, turned) if turned else picture
+        return _turned(picture, turned, self.pictures[0]) if turned else picture
 
     def dressed_like(self, other: "Figure") -> "Figure":
         clothes = other.pictures[0][CHIN:, ::-1]
@@ -89,10 +89,10 @@ def silhouette() -> Array:
     return cv2.GaussianBlur(mask, (0, 0), 1.5)
 
 
-def _turned(picture: Image, share: float) -> Image:
-    """The face slides out of sight as the hair comes round."""
+def _turned(picture: Image, share: float, model: Image) -> Image:
+    """The face slides out of sight as hair of the `model`'s colour comes round."""
     middle, crown = round(-LEFT * UNIT), round((-0.85 - TOP) * UNIT)
-    colour = np.median(picture[crown - 6 : crown + 6, middle - 16 : middle + 16], axis=(0, 1))
+    colour = np.median(model[crown - 6 : crown + 6, middle - 16 : middle + 16], axis=(0, 1))
     strands = 1 + 0.12 * np.sin(np.arange(picture.shape[1]) ** 1.3 / 9)
     turned = picture.copy()
     turned[:CHIN] = np.roll(picture[:CHIN], round(share * 0.7 * UNIT), axis=1)

@@ -68,7 +68,7 @@ class Shoulders:
         # Someone passing in front would push the best place along before them.
         lost = unplaced > 1.5 * elapsed + 0.05 or not head_shows[reach, reach]
         worst = LOST_COST if lost else HELD_COST if (self._known * HEAD).any() else FRESH_COST
-        LOG.append((mismatch[best],colour[best],shown[best],lost,possible[best],stray[best]))
+        LOG.append((mismatch[best], colour[best], shown[best], lost, possible[best], stray[best]))
         if not possible[best] or cost[best] > worst or colour[best] < 0:
             return None
         x = region.x + (CENTRE[0] + column + _peak(cost[row], column)) * region.w / patch.shape[1]
@@ -116,7 +116,9 @@ def _window(image: Image, face: Box, reach: int, others: Sequence[Box]) -> tuple
         (rows > 0) & (rows < image.shape[0]), (columns > 0) & (columns < image.shape[1])
     ).astype(np.float32)
     for other in others:
-        if other.size > face.size and other.centre[1] < y + 1.5 * face.size:  # nearer, and no print on a shirt
+        if (
+            other.size > face.size and other.centre[1] < y + 1.5 * face.size
+        ):  # nearer, and no print on a shirt
             middle = ((other.centre[0] - region.x) / step, (other.centre[1] - region.y) / step)
             outline(visible, middle, 1.15 * other.size / step, 0)
     return cut(image, region, width, height), visible, region

@@ -1,8 +1,8 @@
 """One face through time."""
 
 from collections import deque
-from statistics import median
 from math import hypot, inf, log
+from statistics import median
 
 from camop.faces.face import Face
 from camop.geometry import Box

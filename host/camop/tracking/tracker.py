@@ -23,7 +23,7 @@ NEAR = 1.5  # face sizes within which two tracks could be confused
 CONTEST = 0.7  # a track that is short of a face, and fits one within this much of the best, contests it
 TURNING = 12.0  # degrees a second that bring enough new room into view to double the search
 # Seconds: that a followed person is reported by prediction alone, then by looks alone; that a track is kept.
-COAST, COAST_STANDING, LONGEST_HIDDEN = 0.3, 0.6, 60.0
+COAST, COAST_STANDING, LONGEST_HIDDEN = 0.3, 0.5, 60.0
 MEMORY, MEMORY_FOLLOWED = 0.7, 3.0
 STALING = 0.15  # of a detector's score, each second
 
@@ -113,7 +113,9 @@ class Tracker:
         fits.sort(key=lambda fit: (not fit[1].identity.name, likely.get(fit[1]) is not fit[2]))
         for misfit, track, face in fits:
             if not owners.get(face) and track not in owners.values():
-                rivals = (fit for fit in fits if fit[2] is face and fit[1] is not track and fit[1] not in likely)
+                rivals = (
+                    fit for fit in fits if fit[2] is face and fit[1] is not track and fit[1] not in likely
+                )
                 contested = likely.get(track) is not face or any(fit[0] < misfit + CONTEST for fit in rivals)
                 verdict = self._namer.judge(track, face, misfit, contested)
                 if verdict is Verdict.SAME:
@@ -152,5 +154,5 @@ class Tracker:
             return track.seen
         if track.box.share_inside(view.lens.picture) < 0.9 and track.motion.time < self._time:
             return False
-        standing = abs(track.motion.velocity.pan) < 2 * view.lens.degrees(track.box.size)
+        standing = abs(track.motion.velocity.pan) < 0.7 * view.lens.degrees(track.box.size)
         return self._time - track.motion.time <= (COAST_STANDING if standing else COAST)
