@@ -22,7 +22,7 @@ lint: all .venv/.dev .venv/.stubs
 micropython: .venv/micropython/bin/micropython
 
 # Needs CAMOP_DATA. `make bench ONLY="speed wider"` runs some.
-bench: all
+bench: all $(if $(filter peers,$(or $(ONLY),peers)),.venv-peers/.ready)
 	$(BIN)/python -m tools.bench $(ONLY)
 
 tune: all

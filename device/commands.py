@@ -3,7 +3,7 @@
 import time
 
 import config
-from framing import NUMBERS, TICK_PERIOD, VERSION, seal, unseal
+from framing import NUMBERS, VERSION, seal, unseal
 from head import Head
 
 ARGUMENTS = {"START": 2, "AIM": 5, "HOLD": 0}
@@ -51,4 +51,4 @@ class Commands:
             head.start(values[0], values[1])
         else:
             head.aim(values or None)
-        return f"POSE {time.ticks_us() % TICK_PERIOD} {head.pose()}"
+        return f"POSE {time.ticks_us()} {head.pose()}"

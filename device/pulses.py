@@ -6,7 +6,7 @@ from machine import Pin
 OVERHEAD_US = 9  # the program's cycles for each pulse, besides its wait
 
 
-# mypy: disable-error-code="name-defined, no-untyped-call, untyped-decorator, misc"
+# mypy: disable-error-code="name-defined, no-untyped-call, untyped-decorator, call-overload"
 @rp2.asm_pio(set_init=rp2.PIO.OUT_LOW, out_init=rp2.PIO.OUT_LOW, out_shiftdir=rp2.PIO.SHIFT_RIGHT)
 def program() -> None:
     """Each word is a burst. From the low bit up: direction (1), pulses less one (8), wait (23)."""

@@ -67,7 +67,7 @@ def walk(name: str, gains: Sequence[float], index: int) -> tuple[float | None, f
 
 
 def main(name: str) -> None:
-    """A baseline seeks the least error. camop seeks the widest margin over the PID, in its worst conditions."""
+    """A baseline seeks the least error. camop seeks the widest margin over the PID where it is least."""
     with Pool() as pool, (RECORDS / f"{name}.csv").open("w", buffering=1) as file:
 
         def measure(name: str, gains: Sequence[float]) -> Array:

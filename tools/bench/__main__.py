@@ -5,17 +5,22 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tools.bench import accuracy, videos
+from tools.bench import accuracy, peers, studio, videos
 
 BENCHMARKS = {
     benchmark.__name__: benchmark
-    for benchmark in (videos.speed, accuracy.wider, accuracy.lfw, videos.david, videos.girl)
+    for group in (
+        (videos.speed, peers.peers, accuracy.wider, accuracy.lfw, accuracy.sizes, videos.david, videos.girl),
+        (studio.crossing, studio.calibration, studio.noise, studio.controllers, studio.scenarios),
+    )
+    for benchmark in group
 }
 
 
 def main(names: list[str]) -> None:
     if unknown := set(names) - set(BENCHMARKS):
         raise SystemExit(f"No benchmark called {unknown.pop()}. Choose from {', '.join(BENCHMARKS)}.")
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
     for name in names or BENCHMARKS:
         print(f"\n## {name}: {BENCHMARKS[name].__doc__}", flush=True)
         with tempfile.TemporaryDirectory() as scratch:

@@ -12,6 +12,7 @@ from PIL import Image
 from camop.faces.face import Face, main_face
 from camop.geometry import Array, Box
 from camop.media.stills import read_image
+from tools.bench.casts import ENROLLED, celebrities
 from tools.bench.shell import camop
 from tools.dataset import dataset
 
@@ -81,6 +82,34 @@ def lfw(_: Path) -> None:
     scores, same = (embeddings @ embeddings.T)[pairs], (names[:, None] == names)[pairs]
     for rate in (1e-3, 1e-4, 1e-5):
         threshold = np.quantile(scores[~same], 1 - rate)
-        print(
-            f"false accepts {rate:.0e}: true accepts {(scores[same] > threshold).mean():.2%} over {threshold:.3f}"
-        )
+        print(f"false accepts {rate:.0e}: true accepts {(scores[same] > threshold).mean():.2%}")
+
+
+def sizes(scratch: Path) -> None:
+    """Identification against face width: 25 LFW people enrolled from five photos, and 200 strangers."""
+    people = celebrities()[:25]
+    for photos in people:
+        camop("enroll", photos[0].parent.name, *photos[:ENROLLED])
+    names = {photos[0].parent.name for photos in people}
+    known = [photo for photos in people for photo in photos[ENROLLED:]]
+    strangers = [
+        photo for photo in sorted(dataset("lfw").glob("*/*_0001.jpg")) if photo.parent.name not in names
+    ][:200]
+    files = known + strangers
+    faces = [main_face(faces_of(line), Box(0, 0, 250, 250)) for line in camop("detect", *files).lines]
+    print(f"{len(known)} photos\n| face width, px | named rightly | named wrongly | strangers named |")
+    for width in (12, 16, 20, 24, 32, 48, 64):
+        shrunk = [scratch / f"{width}-{i}.png" for i in range(len(files))]
+        for file, face, path in zip(files, faces, shrunk, strict=True):
+            side = round(250 * width / (face.box.w if face else 100))
+            Image.fromarray(cv2.resize(read_image(file), (side, side), interpolation=cv2.INTER_AREA)).save(
+                path
+            )
+        given = []
+        for line, path in zip(camop("identify", *shrunk).lines, shrunk, strict=True):
+            found = faces_of(line)
+            face = main_face(found, Box.of(read_image(path)))
+            given.append(line["faces"][found.index(face)]["name"] if face else None)
+        right = sum(name == file.parent.name for name, file in zip(given, known, strict=False))
+        wrong, intruders = sum(map(bool, given[: len(known)])) - right, sum(map(bool, given[len(known) :]))
+        print(f"| {width} | {right / len(known):.1%} | {wrong} | {intruders} |")

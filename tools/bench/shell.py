@@ -14,11 +14,10 @@ class Run(NamedTuple):
     lines: list[Any]
     wall: float
     cpu: float
-    megabytes: float
 
 
 def camop(*arguments: object) -> Run:
-    command = [Path(sys.executable).with_name("camop"), *map(str, arguments), "--json"]
+    command = [str(Path(sys.executable).with_name("camop")), *map(str, arguments), "--json"]
     with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as messages:
         start = time.perf_counter()
         _, status, usage = os.wait4(subprocess.Popen(command, stdout=out, stderr=messages).pid, 0)
@@ -27,6 +26,4 @@ def camop(*arguments: object) -> Run:
         messages.seek(0)
         if status:
             raise SystemExit(f"camop {arguments[0]} failed: {messages.read().decode()}")
-        return Run(
-            [json.loads(line) for line in out], wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
-        )
+        return Run([json.loads(line) for line in out], wall, usage.ru_utime + usage.ru_stime)

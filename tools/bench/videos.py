@@ -10,6 +10,7 @@ from PIL import Image as Pillow
 
 from camop.geometry import Box, Image
 from camop.media.video import read_video
+from tools.bench.casts import signer
 from tools.bench.shell import camop
 from tools.dataset import dataset
 
@@ -31,22 +32,20 @@ def to_and_fro(path: Path, count: int) -> list[Image]:
     return list(islice(cycle(images + images[::-1]), count))
 
 
-def _overlaps(video: Path, name: str, labels: Path, first: int) -> list[float | None]:
-    """For each labelled frame, the IoU of the target's box with the label; None with no target."""
+def _score(video: Path, name: str, labels: Path, first: int) -> None:
     truth = [Box(*map(float, re.split(r"[,\s]+", line))) for line in labels.read_text().splitlines()]
-    overlaps = []
-    for line, label in zip(camop("track", video, "--follow", name).lines[first:], truth, strict=True):
-        boxes = [Box(*face["box"]) for face in line["faces"] if face["track"] == line["target"]]
-        overlaps.append(boxes[0].iou(label) if boxes else None)
-    return overlaps
-
-
-def _print_overlaps(overlaps: list[float | None]) -> None:
-    on = sum(iou is not None and iou > 0.3 for iou in overlaps)
-    lost = overlaps.count(None)
-    print(
-        f"on the label in {on / len(overlaps):.1%} of {len(overlaps)} frames; off it in {len(overlaps) - on - lost}"
-    )
+    lines = camop("track", video, "--follow", name).lines[first:]
+    targets = [
+        (Box(*face["box"]), face["seen"], label)
+        for line, label in zip(lines, truth, strict=True)
+        for face in line["faces"]
+        if face["track"] == line["target"]
+    ]
+    overlapping = sum(box.iou(label) > 0.3 for box, _, label in targets) / len(truth)
+    astray = [seen for box, seen, label in targets if not label.holds(box.centre)]
+    print(f"{len(truth)} frames: IoU over 0.3 in {overlapping:.1%}")
+    print(f"target's centre inside the label in {(len(targets) - len(astray)) / len(truth):.1%}")
+    print(f"outside it in {len(astray)} frames, {sum(astray)} of them on a face")
 
 
 def david(scratch: Path) -> None:
@@ -56,21 +55,22 @@ def david(scratch: Path) -> None:
         scratch / "opening.y4m", (f.image for f in islice(read_video(video), 299)), 25
     )
     camop("enroll", "David", opening)
-    _print_overlaps(_overlaps(video, "David", dataset("video/david.boxes.txt"), 299))
+    _score(video, "David", dataset("video/david.boxes.txt"), 299)
 
 
 def girl(scratch: Path) -> None:
     """The girl who turns right round, enrolled from her first frame."""
     Pillow.fromarray(next(read_video(dataset("video/girl"))).image).save(scratch / "first.png")
     camop("enroll", "Girl", scratch / "first.png")
-    _print_overlaps(_overlaps(dataset("video/girl"), "Girl", dataset("video/girl.boxes.txt"), 0))
+    _score(dataset("video/girl"), "Girl", dataset("video/girl.boxes.txt"), 0)
 
 
 def speed(scratch: Path) -> None:
     """CPU time of `camop track --follow` on uncompressed 640x480 video, one thread, everything included."""
-    for person, enrolled, shown in (("b", "bird", "please"), ("c", "book", "school"), ("d", "eat", "night")):
-        camop("enroll", person, dataset(f"video/signers/{person}_{enrolled}.mkv"))
-        images = to_and_fro(dataset(f"video/signers/{person}_{shown}.mkv"), 3000)
+    for person in "bcd":
+        enrolled, shown = signer(person)
+        camop("enroll", person, enrolled)
+        images = to_and_fro(shown, 3000)
         videos = [write_uncompressed(scratch / f"{n}.y4m", images[:n]) for n in (1, len(images))]
         one, every = (
             min(
@@ -82,5 +82,5 @@ def speed(scratch: Path) -> None:
         held = sum(line["target"] is not None for line in every.lines) / len(images)
         print(
             f"signer {person}: {1000 * every.cpu / len(images):.2f} ms a frame over {len(images)} frames"
-            f" ({one.cpu:.2f} s of it start-up), followed in {held:.1%}, {every.megabytes:.0f} MB"
+            f" ({one.cpu:.2f} s of it start-up), followed in {held:.1%}"
         )

@@ -24,7 +24,7 @@ for group in (pictures.app, following.app, simulating.app):
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the matrices are small, and idle BLAS threads spin
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that recordings are closed properly
-    bytes(30 << 20)  # once glibc has freed a block this big, it keeps frames' memory and stops refaulting it
+    bytes(30 << 20)  # having freed a block this big, glibc reuses frames' memory instead of unmapping it
     try:
         app(prog_name="camop")
     except CamopError as error:

@@ -76,7 +76,8 @@ def track(
 
     limit_opencv(threads)
     pipeline = Pipeline.load(Mode(mode or ("presenter" if follow else "anyone")), follow or (), (), threads)
-    frames, followed, tracks = 0, 0, {}
+    frames = followed = 0
+    tracks: dict[int, tuple[float, float, str | None]] = {}
     with outputs(draw, record, style, source=Path(video)) as write:
         for frame in read_video(video, threads=threads):
             scene = pipeline.see(frame, frame.time, View(Lens(frame.image.shape[1], frame.image.shape[0])))

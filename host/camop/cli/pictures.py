@@ -28,7 +28,7 @@ class MethodName(StrEnum):
 
 
 def _each(files: Sequence[str], work: Callable[[str], Result], threads: int) -> Iterator[tuple[str, Result]]:
-    """Results in order, several files at a time. A file that fails is reported, and the exit status is then 1."""
+    """Results in order, several files at a time. A failure is reported, and makes the exit status 1."""
     from collections import deque
     from concurrent.futures import ThreadPoolExecutor
     from itertools import islice

@@ -80,7 +80,8 @@ class Detector:
         doubt = np.where(small & (rows[:, 4] >= HINT) & (rows[:, 4] < SURE), rows[:, 4], 0)
         side = ZOOM_SIDE / ZOOM / scale
         reach = side / 2 - SMALL_FACE / 2 / scale  # a small face this near a look's middle is whole in it
-        closer, kept = [], np.ones(len(rows), bool)
+        closer: list[Array] = []
+        kept = np.ones(len(rows), bool)
         while doubt.any() and len(closer) < MOST_ZOOMS:
             group = (doubt > 0) & (np.abs(centres - centres[doubt.argmax()]).max(1) < 2 * reach)
             hints = centres[group]

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from math import atan2, degrees
+from math import atan2, degrees, hypot
 
 from camop.geometry import Box, Point
+
+ASPECT = 1.28  # a frontal face's height over its width
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +45,6 @@ def main_face(faces: Iterable[Face], picture: Box) -> Face | None:
 
     def prominence(face: Face) -> float:
         fx, fy = face.box.centre
-        return face.box.size / (1 + 8 * (((fx - x) / picture.w) ** 2 + ((fy - y) / picture.h) ** 2) ** 0.5)
+        return face.box.size / (1 + 8 * hypot((fx - x) / picture.w, (fy - y) / picture.h))
 
     return max(faces, key=prominence, default=None)

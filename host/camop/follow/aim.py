@@ -86,7 +86,9 @@ class Aim:
     def _observe(self, target: Sighting, view: View, time: float) -> Motion:
         wanted, motion = pose_framing(target.angles, view.lens), self._motion
         # A new track near where the last was heading is the same walk, going on.
-        elsewhere = motion and target.track != self._track and wanted.distance(motion.at(time)) > 4 * target.size
+        elsewhere = (
+            motion and target.track != self._track and wanted.distance(motion.at(time)) > 4 * target.size
+        )
         self._track = target.track
         if motion is None or elsewhere or time - motion.time > 1:
             motion = self._motion = Motion(time, wanted, self._style.agility)

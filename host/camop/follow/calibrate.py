@@ -79,7 +79,8 @@ def _wiggle(
     corners = Corners(frame.image, 480, 120)
     if len(corners.points) < FEWEST_CORNERS:
         raise CamopError("The scene is too blank to calibrate. Point the camera at something with detail.")
-    start, times, deliveries, shifts, driven = now(), [], [], [], []
+    start, times, deliveries, shifts = now(), [], [], []
+    driven: list[float] = []
     while (elapsed := now() - start) < sum(WAVES) + REST:
         offset, speed = _wave(elapsed)
         unit = np.eye(2)[axis]

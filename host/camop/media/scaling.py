@@ -29,7 +29,7 @@ def cut(image: Image, region: Box, width: int, height: int) -> Image:
 
 
 def enlarged(image: Image, region: Box) -> Image:
-    """`region` at the size of the whole picture, to a fraction of a pixel, so that slow moves do not judder."""
+    """`region` at the whole picture's size, to a fraction of a pixel so that slow moves do not judder."""
     height, width = image.shape[:2]
     scale = width / region.w
     shift = [(0.5 - edge) * scale - 0.5 for edge in region[:2]]

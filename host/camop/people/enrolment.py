@@ -56,7 +56,7 @@ class Outcome(NamedTuple):
 
 
 def enrol(gallery: Gallery, name: str, paths: Iterable[Path], photos: Photos, note: Note) -> Outcome:
-    """Add the person to the gallery in one transaction. A file of no use is noted, and the rest still count."""
+    """Add the person in one transaction. A file of no use is noted, and the rest still count."""
     enrolled, recognizer = gallery.spelling(name), photos.recognizer
     enrolment, failed = Enrolment(photos, note), False
     waiting = list(paths)[::-1]
@@ -75,9 +75,7 @@ def enrol(gallery: Gallery, name: str, paths: Iterable[Path], photos: Photos, no
     if not (chosen := enrolment.choose(likeness)):
         return Outcome(name, 0, 0, failed)
     if (match := roster.identify(chosen[0].portrait).name) not in (None, name):
-        note(
-            f"This looks like {match}, who is enrolled already. If it is, `camop forget` one of the two names."
-        )
+        note(f"This looks like {match}, who is enrolled already. If so, `camop forget` one name.")
     fresh = [c for c in chosen if not likeness or likeness(c.portrait) < DUPLICATE]
     gallery.add(name, [to_stored(c.portrait, str(c.file), recognizer) for c in fresh])
     return Outcome(name, len(fresh), gallery.people()[name], failed)
@@ -117,11 +115,8 @@ class Enrolment:
             familiar = [p for p in people if median(likeness_to_enrolled(c.portrait) for c in p) >= known]
             contenders = familiar[:1] or contenders
         person = self._the_one(contenders)
-        others = [c.file for p in people if p is not person for c in p]
-        for file in dict.fromkeys(others):
-            self._note(
-                f"{file}: skipped {'other faces' if is_video(file) or others.count(file) > 1 else 'another face'}."
-            )
+        for file in dict.fromkeys(c.file for p in people if p is not person for c in p):
+            self._note(f"{file}: skipped the faces of others.")
         return _varied(person)
 
     def _faces_in(self, image: Image, file: Path) -> list[Candidate]:

@@ -1,4 +1,4 @@
-"""The virtual board: the firmware of device/ in a process of its own, behind a pty, turning simulated motors."""
+"""The virtual board: the firmware of device/, in its own process behind a pty, turning simulated motors."""
 
 import json
 import os

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import count
 from random import Random
 from typing import NamedTuple
@@ -24,7 +24,7 @@ class Hardware:
     jitter: float = 0.01
     dropped: float = 0.01
     stamped: bool = True  # whether frames say when they were exposed
-    mounting: Calibration = Calibration()  # the truth of wiring, roll and lens, which the host must find
+    mounting: Calibration = field(default_factory=Calibration)  # the true wiring, roll and lens
 
 
 class Slot(NamedTuple):

@@ -35,9 +35,7 @@ class Cast:
         note: Callable[[str], object] = lambda _: None,
     ) -> "Cast":
         if not presenter or not guests:
-            note(
-                "Parts with nobody named are played by public-domain portraits. They are few, so this proves little."
-            )
+            note("Public-domain portraits fill the unnamed parts. They are few, so this proves little.")
         if not enrol:
             note("The presenter is enrolled from the very pictures that are shown, which is easy.")
         photos = Photos(threads)

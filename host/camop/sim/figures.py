@@ -11,7 +11,7 @@ import numpy as np
 
 from camop.errors import CamopError
 from camop.faces.detector import Detector
-from camop.faces.face import main_face
+from camop.faces.face import ASPECT, main_face
 from camop.geometry import Array, Box, Image
 from camop.media.video import is_video
 from camop.people.material import files_of, pictures_of
@@ -29,7 +29,6 @@ CLIP_STEP, PHOTO_STEP, MOST_PICTURES = 0.1, 4.0, 60
 class Figure:
     pictures: list[Image]
     step: float  # seconds for which each shows
-    aspect: float  # the face's height over its width
 
     @classmethod
     def load(cls, path: Path, detector: Detector) -> "Figure":
@@ -38,7 +37,7 @@ class Figure:
         if not faces:
             raise CamopError(f"{path}: no face found. Give a photo, a folder or a video of one person.")
         step = CLIP_STEP if any(map(is_video, files)) else PHOTO_STEP
-        return cls([picture for picture, _ in faces], step, float(np.median([aspect for _, aspect in faces])))
+        return cls(faces, step)
 
     def at(self, time: float, turned: float = 0.0) -> Image:
         """Plays to and fro. At `turned` 1, the back of the head shows."""
@@ -55,8 +54,8 @@ class Figure:
         return replace(self, pictures=dressed)
 
 
-def _faces_of(file: Path, detector: Detector) -> Iterator[tuple[Image, float]]:
-    """Cut-outs and their faces' aspect. While a hand hides the face in a clip, its last place stands."""
+def _faces_of(file: Path, detector: Detector) -> Iterator[Image]:
+    """While a hand hides the face in a clip, its last place stands."""
     box = None
     for frame in islice(pictures_of(file, CLIP_STEP), MOST_PICTURES):
         if box is None:
@@ -65,11 +64,11 @@ def _faces_of(file: Path, detector: Detector) -> Iterator[tuple[Image, float]]:
             nearby = detector.look(frame.image, around(box, 3, 128), detector.min_score)
             face = next((face for face in nearby if face.box.iou(box) > 0.3), None)
         if box := face.box if face else box:
-            yield _cut_out(frame.image, box), box.h / box.w
+            yield _cut_out(frame.image, box)
 
 
 def _cut_out(image: Image, face: Box) -> Image:
-    scale = UNIT * 1.13 / face.size  # faces are about 1.28 times as high as wide
+    scale = UNIT * ASPECT**0.5 / face.size
     x, y = face.centre
     matrix = np.array([[scale, 0, -LEFT * UNIT - scale * x], [0, scale, -TOP * UNIT - scale * y]])
     if scale < 0.7:

@@ -2,6 +2,7 @@
 
 import cv2
 import numpy as np
+from numpy.typing import ArrayLike
 
 from camop.geometry import Image
 
@@ -15,7 +16,7 @@ def panorama(seed: int, pixels_a_degree: float) -> Image:
     wall = random.uniform(150, 205) + random.uniform(-12, 12) * np.array((1, 0.3, -1))
     canvas = np.empty((2 * TILT * PAINTED, 2 * PAN * PAINTED, 3), np.uint8)
 
-    def paint(pan: float, top: float, width: float, height: float, colour: object) -> None:
+    def paint(pan: float, top: float, width: float, height: float, colour: ArrayLike) -> None:
         rows = slice(round((TILT - top) * PAINTED), round((TILT - top + height) * PAINTED))
         canvas[rows, round((PAN + pan) * PAINTED) : round((PAN + pan + width) * PAINTED)] = colour
 

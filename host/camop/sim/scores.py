@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from itertools import pairwise
-from math import hypot
+from math import dist, hypot, log
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -86,10 +86,10 @@ class Log:
             return "other"
 
         def gap(box: Box) -> float:
-            return hypot(*np.subtract(target.box.centre, box.centre)) / box.w
+            return dist(target.box.centre, box.centre) / box.w
 
         def misfit(box: Box) -> float:
-            return gap(box) + abs(np.log(target.box.size / box.size))
+            return gap(box) + abs(log(target.box.size / box.size))
 
         guests = [face_box(guest.at(time), view) for guest in self.script.guests]
         if target.seen:

@@ -1,15 +1,14 @@
 """The truth: who is where, and where that is in the picture."""
 
-from math import atan, degrees
+from math import atan, degrees, dist
 from typing import NamedTuple
 
+from camop.faces.face import ASPECT
 from camop.geometry import Box
 from camop.optics import Angles, View
 from camop.sim.figures import FACE_METRES
 from camop.sim.scenarios import Script
 from camop.sim.walking import Place
-
-ASPECT = 1.28  # a face's height over its width
 
 
 def face_angles(place: Place) -> Angles:
@@ -23,7 +22,7 @@ def face_width(place: Place) -> float:
 def face_box(place: Place, view: View) -> Box:
     (pan, tilt), width = face_angles(place), face_width(place)
     left, right = view.to_pixel(Angles(pan - width / 2, tilt)), view.to_pixel(Angles(pan + width / 2, tilt))
-    across = max(((right[0] - left[0]) ** 2 + (right[1] - left[1]) ** 2) ** 0.5, 1)
+    across = max(dist(left, right), 1)
     return Box.around(view.to_pixel(Angles(pan, tilt)), across, ASPECT * across)
 
 

@@ -58,7 +58,7 @@ class Canvas:
         )
         cover = cv2.cvtColor(cv2.extractChannel(layer, 3), cv2.COLOR_GRAY2RGB)
         shown = cv2.multiply(cv2.cvtColor(layer, cv2.COLOR_RGBA2RGB), cover, scale=1 / 255)
-        cv2.add(cv2.multiply(area, ~cover, scale=1 / 255), shown, area)
+        cv2.add(cv2.multiply(area, cv2.bitwise_not(cover), scale=1 / 255), shown, area)
 
 
 class Studio:
@@ -101,7 +101,7 @@ class Studio:
         return self._sensed(image, time, light)
 
     def _project(self, tilt: float) -> tuple[Array, Array, Box]:
-        """For each pixel, its place on the canvas at pan 0; and that canvas's extent from the panorama's centre."""
+        """Each pixel's place on the canvas at pan 0, and the canvas's own place in the panorama."""
         view, width, height = View(self._lens, Angles(0, tilt)), self._lens.width, self._lens.height
         xs, ys = (range(-GRID // 2, side + 2 * GRID, GRID) for side in (width, height))
         grid = np.array([[view.to_room((x, y)) for x in xs] for y in ys], np.float32) * (

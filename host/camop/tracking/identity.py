@@ -16,6 +16,7 @@ from camop.people.roster import Roster
 NAMED, GUEST, MOST = 0.06, -0.15, 0.3
 CLEAR_QUALITY = 0.82  # only a face this good can prove that it is someone else
 UNLIKE = 0.2
+GLIMPSE = 12  # pixels a side
 
 # Today's look: faces that the gallery itself has confirmed. They vouch for a face, but never for each other.
 LOOKS_KEPT, TODAY_HANDICAP, NOVEL = 12, 0.15, 0.85
@@ -44,16 +45,13 @@ class Identity:
         return self.evidence is not None and self.evidence.max() <= GUEST
 
 
-GLIMPSE = 12
-
-
 def glimpse(image: Image, box: Box) -> Array:
-    """A thumbnail of length 1. Comparing two costs a hundredth of an embedding, and tells when one is needed."""
+    """A thumbnail of length 1. Comparing two is cheap, and tells when an embedding is needed."""
     small = (
         cv2.resize(cut(image, box, 2 * GLIMPSE, 2 * GLIMPSE), (GLIMPSE, GLIMPSE)).astype(np.float32).ravel()
     )
     small -= small.mean()
-    return small / (np.sqrt(small @ small) + 1e-3)
+    return small / (float(np.linalg.norm(small)) + 1e-3)
 
 
 class Identifier:

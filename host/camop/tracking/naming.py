@@ -14,7 +14,8 @@ from camop.tracking.track import Track
 STEADY, STEADY_IN_DOUBT = 0.5, 0.93
 RECHECK, RECHECK_UNSURE = 3.0, 0.25  # seconds
 SURPRISE = 0.5  # of misfit
-TRUSTED_GAP = 0.3  # seconds unplaced after which a face must prove itself
+BLINK = 0.15  # seconds unseen after which a face must prove itself
+PLAIN_FACE = 0.5  # with no name to prove, it must score this: the back of a head can score less
 CHECKS_A_SECOND, URGENT_CHECKS_A_SECOND, CHECKS_AT_ONCE = 3.0, 45.0, 4.0  # of unnamed faces
 
 
@@ -31,7 +32,10 @@ class Namer:
         """SAME if the track may take this face. `contested`: it might as well be another track's."""
         doubtful = contested or misfit > SURPRISE or not track.seen
         identity = track.identity
+        returning = self._time - track.seen_at > BLINK and not track.seen
         if identity.name is None:
+            if returning and face.score < PLAIN_FACE:
+                return Verdict.UNSURE
             if doubtful:  # it may have changed hands, so ask again soon
                 identity.checks = min(identity.checks, 1)
             return Verdict.SAME
@@ -42,7 +46,7 @@ class Namer:
         if steady and not due and (sure or not contested):
             return Verdict.SAME
         verdict = self._identifier.judge(identity.name, self._portrait(face), contested)
-        must_prove = contested or misfit > 2 * SURPRISE or self._time - track.motion.time > TRUSTED_GAP
+        must_prove = contested or returning or misfit > 2 * SURPRISE
         if verdict is Verdict.OTHER or (verdict is Verdict.UNSURE and must_prove):
             return verdict
         identity.verdict, identity.checked_at, identity.glimpse = verdict, self._time, look

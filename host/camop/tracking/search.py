@@ -13,7 +13,7 @@ RELAXED, URGENT = 180_000, 2_400_000  # network pixels a second
 
 
 class Search:
-    """While relaxed, every other look is the coarse one, which finds anyone near. The first frame gets all."""
+    """The first frame gets all. When relaxed, every other look is the coarse one, for anyone near."""
 
     def __init__(self, width: int, height: int) -> None:
         longer = max(width, height)

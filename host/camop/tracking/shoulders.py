@@ -10,6 +10,7 @@ from math import ceil
 import cv2
 import numpy as np
 
+from camop.faces.face import ASPECT
 from camop.geometry import Array, Box, Image
 from camop.media.scaling import cut
 
@@ -38,11 +39,9 @@ RATES = np.where(HEAD, HEAD_RATE, BODY_RATE).astype(np.float32)[..., None]
 CONTRAST = (WEIGHT / WEIGHT.sum() - (1 - SHAPE) / (1 - SHAPE).sum()).astype(np.float32)
 
 
-LOG = []
-
-
 class Shoulders:
     def __init__(self, image: Image, face: Box, others: Sequence[Box]) -> None:
+        face = Box.around(face.centre, max(face.w, face.h / ASPECT), face.h)  # one in profile is narrow
         patch, self._known, _ = _window(image, face, 0, others)
         self._template = patch.astype(np.float32)
         self._colours = _histogram(patch, WEIGHT * self._known)
@@ -68,7 +67,6 @@ class Shoulders:
         # Someone passing in front would push the best place along before them.
         lost = unplaced > 1.5 * elapsed + 0.05 or not head_shows[reach, reach]
         worst = LOST_COST if lost else HELD_COST if (self._known * HEAD).any() else FRESH_COST
-        LOG.append((mismatch[best], colour[best], shown[best], lost, possible[best], stray[best]))
         if not possible[best] or cost[best] > worst or colour[best] < 0:
             return None
         x = region.x + (CENTRE[0] + column + _peak(cost[row], column)) * region.w / patch.shape[1]
@@ -80,7 +78,7 @@ class Shoulders:
         return found
 
     def _mismatch(self, patch: Array, visible: Array, surroundings: Array) -> tuple[Array, Array]:
-        """At each shift: the difference over the pixels that show, where a blank wall gives 1; and their share."""
+        """At each shift: the difference (a blank wall gives 1), and the share of pixels that show."""
         template, weight = self._template, WEIGHT * self._known
         whole, shown = weight.sum() + 1e-3, _correlate(visible, weight)
         total = _correlate((patch**2).sum(axis=2) * visible, weight)
@@ -91,7 +89,7 @@ class Shoulders:
         return np.sqrt(np.maximum(total, 0) / (shown + 1e-3) / (spread + 10)), shown / whole
 
     def _standing_out(self, patch: Image, visible: Array, surroundings: Array) -> Array:
-        """At each shift: how much more of the person's colours lie inside their shape than around it, -2 to 2."""
+        """At each shift: how much more of the person's colours lie in their shape than around it."""
         person, around = (h[_bins(patch)] for h in (self._colours, _histogram(patch, surroundings)))
         return _correlate((person - around) / (person + around + 1e-3) * visible, CONTRAST)
 
@@ -104,7 +102,7 @@ class Shoulders:
 
 
 def _window(image: Image, face: Box, reach: int, others: Sequence[Box]) -> tuple[Image, Array, Box]:
-    """The template's surroundings; which of their pixels are in the picture and not behind someone; where that is."""
+    """The template's surroundings, which of their pixels can be seen, and where they lie."""
     (x, y), step = face.centre, face.size / UNIT
     width, height = WIDTH + 2 * reach, HEIGHT + 2 * reach
     corner = (x - (CENTRE[0] + reach) * step, y - (CENTRE[1] + reach) * step)
@@ -116,16 +114,16 @@ def _window(image: Image, face: Box, reach: int, others: Sequence[Box]) -> tuple
         (rows > 0) & (rows < image.shape[0]), (columns > 0) & (columns < image.shape[1])
     ).astype(np.float32)
     for other in others:
-        if (
-            other.size > face.size and other.centre[1] < y + 1.5 * face.size
-        ):  # nearer, and no print on a shirt
+        # Only someone nearer can hide us, and a face on our own chest is a print.
+        if other.size > face.size and other.centre[1] < y + 1.5 * face.size:
             middle = ((other.centre[0] - region.x) / step, (other.centre[1] - region.y) / step)
             outline(visible, middle, 1.15 * other.size / step, 0)
     return cut(image, region, width, height), visible, region
 
 
 def _bins(patch: Image) -> Array:
-    return (patch >> 5) @ np.array([64, 8, 1])
+    bins: Array = (patch >> 5) @ np.array([64, 8, 1])
+    return bins
 
 
 def _histogram(patch: Image, weights: Array) -> Array:

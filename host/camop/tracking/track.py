@@ -40,7 +40,7 @@ class Track:
         self._paces.append((time, self.motion.velocity.pan))
 
     def coast(self) -> None:
-        """Go on at the recent usual pace. The last places of a vanishing face are off, and so is their speed."""
+        """Go on at the recent usual pace: the last places of a vanishing face are off."""
         recent = (pace for time, pace in self._paces if time >= self.motion.time - PACES_KEPT)
         self.motion.velocity = Angles(median(recent), 0.0)
 

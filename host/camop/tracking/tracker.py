@@ -49,7 +49,7 @@ class Tracker:
         self._view: View | None = None
 
     def update(self, frame: Frame, time: float, view: View, target: int | None) -> tuple[Sighting, ...]:
-        """Everyone in `frame`, exposed at `time`. The `target` track gets most attention; with none, the search."""
+        """Everyone in `frame`, exposed at `time`. With no `target` track to attend to, it searches harder."""
         elapsed, turned = clamp(time - self._time, 0, 1), view.pose.distance((self._view or view).pose)
         self._time, self._view = time, view
         self._follow(target)
@@ -99,7 +99,7 @@ class Tracker:
         return near + sorted(due, key=lambda track: track.looked_at)[:GLANCES_A_FRAME]
 
     def _owners(self, faces: list[Face], unwatched: list[Track]) -> dict[Face, Track | None]:
-        """Give each face to the track that it fits best, if the track's identity allows. None: it cannot be told."""
+        """Give each face to the track that it fits best, if its identity allows. None: no telling."""
         fits = [(track.misfit(self._time, face.box), track, face) for track in self._tracks for face in faces]
         fits = sorted(
             (fit for fit in fits if fit[0] < (1 if fit[1] in unwatched else inf)), key=lambda fit: fit[0]
@@ -136,7 +136,7 @@ class Tracker:
             if t is not track and t.identity.legible and self._time - t.seen_at < 0.3
         ]
         if track.seen:
-            # The last frames before a face is lost show it half gone, so a clearer one is kept a little longer.
+            # The last frames before a loss show the face half gone, so a clearer one is kept a while.
             best, self._shoulders = self._best_view, None
             if not best or track.face.score >= best.score - STALING * (self._time - best.time):
                 self._best_view = Snapshot(self._time, track.face.score, image, track.box, others)
