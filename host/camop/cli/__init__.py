@@ -31,7 +31,5 @@ def main() -> None:
         say(str(error))
         sys.exit(1)
     except OSError as error:
-        say(
-            f"{error.filename or 'camop'}: {error.strerror}. Check the path, its permissions and the free space."
-        )
+        say(f"{error.filename or 'camop'}: {error.strerror}. Check the path and the free space.")
         sys.exit(1)

@@ -1,5 +1,6 @@
 """The neural face detector: one look at a region, or a thorough search of a photo."""
 
+from functools import lru_cache
 from math import ceil, log, sqrt
 from typing import NamedTuple
 
@@ -105,14 +106,18 @@ class Detector:
         levels = []
         for level, stride in enumerate(STRIDES):
             score, box, marks = outputs[3 * level : 3 * level + 3]
-            ys, xs = np.nonzero(score.raw()[0, :, :, 0] >= ceil(least_logit / score.scale + score.zero))
-            if len(ys):
-                cells = np.empty((len(ys), 18), np.float32)
-                cells[:, :4] = box.real(box.raw()[0, ys, xs])
-                cells[:, 4:5] = score.real(score.raw()[0, ys, xs])
-                cells[:, 5:15] = marks.real(marks.raw()[0, ys, xs])
-                cells[:, 15], cells[:, 16], cells[:, 17] = xs, ys, stride
-                levels.append(cells)
+            hits = (score.raw().ravel() >= ceil(least_logit / score.scale + score.zero)).nonzero()[0]
+            if len(hits):
+                levels.append(
+                    np.hstack(
+                        [
+                            box.at(hits),
+                            score.at(hits),
+                            marks.at(hits),
+                            _cells(*score.shape[1:3], stride)[hits],
+                        ]
+                    )
+                )
         if not levels:
             return np.empty((0, 15), np.float32)
         return self._suppressed(_decoded(np.concatenate(levels), look))
@@ -121,10 +126,17 @@ class Detector:
         return rows[list(cv2.dnn.NMSBoxes(rows[:, :4].tolist(), rows[:, 4].tolist(), 0, self.overlap))]
 
 
+@lru_cache(64)
+def _cells(rows: int, columns: int, stride: int) -> Array:
+    """Each cell's centre, in strides, and its stride."""
+    y, x = np.indices((rows, columns)).reshape(2, -1) + 0.5
+    return np.stack([x, y, np.full_like(x, stride)], axis=1)
+
+
 def _decoded(cells: Array, look: Look) -> Array:
-    """Rows from the network's numbers, which are followed by each cell's column, row and stride."""
+    """Rows from the network's numbers, which are followed by each cell's centre and stride."""
     stride = cells[:, 17:] * (look.region.w / look.width, look.region.h / look.height)
-    centre = (cells[:, 15:17] + 0.5) * stride + look.region[:2]
+    centre = cells[:, 15:17] * stride + look.region[:2]
     size = np.exp(cells[:, 2:4]) * stride
     marks = centre[:, None] + cells[:, 5:15].reshape(-1, 5, 2) * np.sqrt(size[:, :1] * size[:, 1:])[:, None]
     corner = centre + cells[:, :2] * stride - size / 2

@@ -7,7 +7,6 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import lru_cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +16,7 @@ from camop.errors import CamopError
 from camop.geometry import Array, Image
 from camop.paths import shipped
 
-SIZES_KEPT = 16
+PIXELS_KEPT = 5_000_000  # over all the input sizes that a thread keeps ready, since each holds memory
 
 
 @contextmanager
@@ -41,9 +40,11 @@ class Output:
         self.raw = interpreter.tensor(index)
         self.shape: tuple[int, ...] = self.raw().shape
         self.scale, self.zero = scale, zero
+        self._real = (np.arange(256).astype(np.int8).astype(np.float32) - zero) * scale  # by int8 value
 
-    def real(self, raw: Array) -> Array:
-        return (raw.astype(np.float32) - self.zero) * self.scale
+    def at(self, cells: Array | int) -> Array:
+        """The real values of some cells, which are counted row by row."""
+        return self._real.take(self.raw().reshape(-1, self.shape[3]).take(cells, axis=0))
 
 
 class Session:
@@ -101,7 +102,10 @@ class Network:
         return self._session(*image.shape[:2]).run(image)
 
     def _session(self, height: int, width: int) -> Session:
-        if not hasattr(self._local, "sessions"):
-            self._local.sessions = lru_cache(SIZES_KEPT)(partial(Session, self._content, self._threads))
-        session: Session = self._local.sessions(height, width)
-        return session
+        sessions: dict[tuple[int, int], Session] = vars(self._local).setdefault("sessions", {})
+        if session := sessions.pop((height, width), None):
+            sessions[height, width] = session  # last in the order, as the latest used
+            return session
+        while sessions and height * width + sum(h * w for h, w in sessions) > PIXELS_KEPT:
+            del sessions[next(iter(sessions))]
+        return sessions.setdefault((height, width), Session(self._content, self._threads, height, width))

@@ -35,7 +35,7 @@ class Recognizer:
 
     def embed(self, crop: Image) -> Portrait:
         (output,) = self.network.run(crop)
-        vector = output.real(output.raw().ravel())
+        vector = output.at(0)
         length = float(np.linalg.norm(vector))
         return Portrait(crop, vector / max(length, 1e-6), length)
 

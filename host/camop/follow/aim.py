@@ -35,7 +35,9 @@ class Style:
 
 NORMAL = Style(1.0, 0.35, 2.0, 254, 9.04, 0.21, 0.819, 0.128, 0.0637)  # the last six are from `make tune`
 STYLES = {
-    "calm": replace(NORMAL, slack=1.6, patience=0.7, walking=2.6, agility=80, pull=4, daring=0.3),
+    "calm": replace(
+        NORMAL, slack=1.6, patience=0.7, walking=2.6, agility=120, pull=3.5, softness=0.25, daring=0.5
+    ),
     "normal": NORMAL,
     "lively": replace(NORMAL, slack=0.4, patience=0.15, walking=1.7, softness=0.1, daring=0.5, trail=0.02),
 }

@@ -16,7 +16,7 @@ from camop.media.frame import Frame
 from camop.optics import Angles, Goal
 
 AXES = ("pan", "tilt")
-AMPLITUDE = 2.2  # degrees each way
+AMPLITUDE = 2.0  # degrees each way
 WAVES = (
     2.0,
     0.8,

@@ -33,9 +33,10 @@ class Doubles:
         """Nobody is in two places: a match seen beside the target is remembered as a zone to ignore."""
         before, self._history = self._history, {}
         for face in faces:
-            here = Zone.around(face.angles)
-            history = self._history[face.track] = before.get(face.track) or History(here, set())
-            history.ground = history.ground.joined(here)
+            history = before.get(face.track) or History(Zone.around(face.angles), set())
+            self._history[face.track] = history
+            if face.measured:
+                history.ground = history.ground.joined(Zone.around(face.angles))
             if target and target.name and target.seen and face.seen and face.track != target.track:
                 history.beside.add(target.name)
             if face.name in history.beside:

@@ -34,7 +34,7 @@ def paced(frames: Iterator[Frame], now: Callable[[], float]) -> Iterator[Frame]:
 
 def _capture(source: str) -> Iterator[Frame]:
     local = source.startswith("/dev/")
-    options = {"video_size": "1280x720", "input_format": "mjpeg"} if local else {"fflags": "nobuffer"}
+    options = {"video_size": "1280x720"} if local else {"fflags": "nobuffer"}
     try:
         with av.open(
             source, format="v4l2" if local else None, options=options, timeout=PATIENCE

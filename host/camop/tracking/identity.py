@@ -4,19 +4,17 @@ from collections import deque
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
-import cv2
 import numpy as np
 
 from camop.faces.recognizer import Portrait
-from camop.geometry import Array, Box, Image, clamp
-from camop.media.scaling import cut
+from camop.geometry import Array, clamp
 from camop.people.roster import Roster
+from camop.tracking.glimpses import Glimpses
 
 # Evidence is the sum of each look's score above or below the recognizer's `known` threshold.
 NAMED, GUEST, MOST = 0.06, -0.15, 0.3
 CLEAR_QUALITY = 0.82  # only a face this good can prove that it is someone else
 UNLIKE = 0.2
-GLIMPSE = 12  # pixels a side
 
 # Today's look: faces that the gallery itself has confirmed. They vouch for a face, but never for each other.
 LOOKS_KEPT, TODAY_HANDICAP, NOVEL = 12, 0.15, 0.85
@@ -38,20 +36,11 @@ class Identity:
     checks: int = 0
     verdict: Verdict = Verdict.UNSURE  # of the last check
     legible: bool = True
-    glimpse: Array = field(default_factory=lambda: np.zeros(GLIMPSE * GLIMPSE * 3, np.float32))
+    glimpses: Glimpses = field(default_factory=Glimpses)
 
     @property
     def guest(self) -> bool:
         return self.evidence is not None and self.evidence.max() <= GUEST
-
-
-def glimpse(image: Image, box: Box) -> Array:
-    """A thumbnail of length 1. Comparing two is cheap, and tells when an embedding is needed."""
-    small = (
-        cv2.resize(cut(image, box, 2 * GLIMPSE, 2 * GLIMPSE), (GLIMPSE, GLIMPSE)).astype(np.float32).ravel()
-    )
-    small -= small.mean()
-    return small / (float(np.linalg.norm(small)) + 1e-3)
 
 
 class Identifier:

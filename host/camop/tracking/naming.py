@@ -6,23 +6,23 @@ from camop.faces.face import Face
 from camop.faces.recognizer import Portrait
 from camop.geometry import Image
 from camop.people.roster import Roster
-from camop.tracking.identity import Identifier, Identity, Verdict, glimpse
+from camop.tracking.glimpses import glimpse
+from camop.tracking.identity import Identifier, Identity, Verdict
 from camop.tracking.scout import Scout
 from camop.tracking.track import Track
 
-# A named face is embedded again once its glimpse is less like the last checked one than this.
-STEADY, STEADY_IN_DOUBT = 0.5, 0.93
-RECHECK, RECHECK_UNSURE = 3.0, 0.25  # seconds
+RECHECK, RECHECK_UNSURE = 2.0, 0.25  # seconds
 SURPRISE = 0.5  # of misfit
 BLINK = 0.15  # seconds unseen after which a face must prove itself
 PLAIN_FACE = 0.5  # with no name to prove, it must score this: the back of a head can score less
-CHECKS_A_SECOND, URGENT_CHECKS_A_SECOND, CHECKS_AT_ONCE = 3.0, 45.0, 4.0  # of unnamed faces
+CHECKS_A_SECOND, URGENT_CHECKS_A_SECOND, CHECKS_AT_ONCE = 2.0, 45.0, 4.0  # of unnamed faces
+CHECKS_AT_FIRST = 12
 
 
 class Namer:
     def __init__(self, roster: Roster, scout: Scout) -> None:
         self._identifier, self._roster, self._scout = Identifier(roster), roster, scout
-        self._credit = CHECKS_AT_ONCE
+        self._credit: float = CHECKS_AT_FIRST
 
     def begin(self, image: Image, time: float) -> None:
         self._image, self._time = image, time
@@ -41,23 +41,25 @@ class Namer:
             return Verdict.SAME
         sure = identity.verdict is Verdict.SAME
         look = glimpse(self._image, face.box)
-        steady = look @ identity.glimpse >= (STEADY_IN_DOUBT if doubtful else STEADY)
+        steady = identity.glimpses.steady(look, doubtful)
         due = self._time - identity.checked_at >= (RECHECK if sure else RECHECK_UNSURE)
         if steady and not due and (sure or not contested):
+            identity.glimpses.take(look, checked=False)
             return Verdict.SAME
         verdict = self._identifier.judge(identity.name, self._portrait(face), contested)
         must_prove = contested or returning or misfit > 2 * SURPRISE
         if verdict is Verdict.OTHER or (verdict is Verdict.UNSURE and must_prove):
             return verdict
-        identity.verdict, identity.checked_at, identity.glimpse = verdict, self._time, look
+        identity.verdict, identity.checked_at = verdict, self._time
+        identity.glimpses.take(look, checked=True)
         return Verdict.SAME
 
-    def name_strangers(self, tracks: Iterable[Track], effort: float, urgent: bool) -> None:
-        """Spend the allowance on unnamed tracks, longest waiting first. An embedding already made is free."""
+    def name_strangers(self, tracks: Iterable[Track], effort: float, urgent: bool) -> list[Track]:
+        """Spend the allowance on unnamed tracks, longest waiting first. Returns guests newly named."""
+        changed: list[Track] = []
         if not self._roster.names:
-            return
+            return changed
         rate = URGENT_CHECKS_A_SECOND if urgent else CHECKS_A_SECOND
-        self._credit = min(self._credit + effort * rate, CHECKS_AT_ONCE)
         unnamed = [track for track in tracks if track.seen_at == self._time and not track.identity.name]
         for track in sorted(unnamed, key=lambda track: (track.identity.checked_at, -track.box.size)):
             identity, free = track.identity, track.face in self._portraits
@@ -65,9 +67,13 @@ class Namer:
                 self._credit >= 1 and self._time - identity.checked_at >= _patience(identity, urgent)
             ):
                 self._credit -= not free
+                was_guest = identity.guest
                 self._identifier.learn(identity, self._portrait(track.face))
-                identity.checked_at, identity.glimpse = self._time, glimpse(self._image, track.box)
-                identity.checks += 1
+                changed += [track] * bool(was_guest and identity.name)
+                identity.checked_at, identity.checks = self._time, identity.checks + 1
+                identity.glimpses.take(glimpse(self._image, track.box), checked=True)
+        self._credit = min(self._credit + effort * rate, CHECKS_AT_ONCE)
+        return changed
 
     def _portrait(self, face: Face) -> Portrait:
         if face not in self._portraits:
@@ -79,4 +85,4 @@ class Namer:
 def _patience(identity: Identity, urgent: bool) -> float:
     """Seconds until an unnamed face is worth another embedding. Each one that names nobody lengthens it."""
     wait = (0.25 if identity.guest else 0.03) * 2.0 ** min(identity.checks, 8)
-    return min(wait, 2.0) if urgent else min(8 * wait, 20.0)
+    return min(wait, 2.0) if urgent else min((30 if identity.guest else 8) * wait, 30.0)

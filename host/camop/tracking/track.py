@@ -12,6 +12,7 @@ from camop.tracking.motion import Motion
 from camop.tracking.scene import Sighting
 
 AGILITY = 150.0
+STANDING = 0.7  # face sizes a second
 PACES_KEPT = 0.3  # seconds
 WANDER = 6.0  # face sizes a second by which someone unseen may stray from the prediction
 
@@ -20,24 +21,28 @@ class Track:
     def __init__(self, number: int, time: float, face: Face, view: View) -> None:
         self.number = number
         self.identity = Identity()
-        self.motion = Motion(time, view.to_room(face.box.centre), AGILITY)
+        self.angles = view.to_room(face.box.centre)
+        self.motion = Motion(time, self.angles, AGILITY)
         self.face = face  # as last seen
         self.box = face.box  # where it is, or is expected, in the present frame
         self.seen_at = self.looked_at = time
         self._paces: deque[tuple[float, float]] = deque([(time, 0.0)], maxlen=30)
         self.seen = True  # by the last look
+        self.standing = False
 
     def predict(self, time: float, view: View) -> None:
-        self.box = Box.around(view.to_pixel(self.motion.at(time)), self.box.w, self.box.h)
+        self.angles = self.motion.at(time)
+        self.box = Box.around(view.to_pixel(self.angles), self.box.w, self.box.h)
 
     def see(self, time: float, face: Face, view: View) -> None:
         self.face, self.seen, self.seen_at, self.looked_at = face, True, time, time
         self.place(time, face.box, view)
 
     def place(self, time: float, box: Box, view: View) -> None:
-        self.box = box
-        self.motion.observe(time, view.to_room(box.centre))
-        self._paces.append((time, self.motion.velocity.pan))
+        self.box, self.angles = box, view.to_room(box.centre)
+        self.motion.observe(time, self.angles)
+        self._paces.append((time, pace := self.motion.velocity.pan))
+        self.standing = abs(pace) < STANDING * view.lens.degrees(box.size)
 
     def coast(self) -> None:
         """Go on at the recent usual pace: the last places of a vanishing face are off."""
@@ -61,7 +66,7 @@ class Track:
         return Sighting(
             self.number,
             self.box,
-            view.to_room(self.box.centre),
+            self.angles,
             view.lens.degrees(self.box.size),
             self.identity.name,
             self.seen,

@@ -17,7 +17,7 @@ from camop.tracking.scout import Scout
 from camop.tracking.shoulders import Shoulders
 from camop.tracking.track import Track
 
-GLANCE_EVERY, GLANCES_A_FRAME = 0.095, 2  # at those who are not followed
+GLANCE_MOVING, GLANCE_STANDING, GLANCES_A_FRAME = 0.095, 0.39, 2  # at those not followed; seconds apart
 MOST_TRACKS = 200
 NEAR = 1.5  # face sizes within which two tracks could be confused
 CONTEST = 0.7  # a track that is short of a face, and fits one within this much of the best, contests it
@@ -76,7 +76,9 @@ class Tracker:
                 owner.see(time, face, view)
             elif face not in owners and self._is_newcomer(face, unwatched):
                 self._tracks.append(Track(next(self._numbers), time, face, view))
-        self._namer.name_strangers(self._tracks, effort, urgent)
+        for track in self._namer.name_strangers(self._tracks, effort, urgent):
+            if track is not followed:
+                track.number = next(self._numbers)  # it changed hands, and its past is someone else's
         if followed:
             self._keep_hold(followed, frame.image, view, elapsed)
         for track in watched:
@@ -95,8 +97,12 @@ class Tracker:
     def _watched(self, shown: list[Track]) -> list[Track]:
         """The followed track, those near it, and whichever others have waited longest."""
         near = [track for track in shown if self._followed and self._followed.gap(track.box) < NEAR]
-        due = [track for track in shown if track not in near and self._time - track.looked_at >= GLANCE_EVERY]
+        due = [track for track in shown if track not in near and self._glance_due(track)]
         return near + sorted(due, key=lambda track: track.looked_at)[:GLANCES_A_FRAME]
+
+    def _glance_due(self, track: Track) -> bool:
+        settled = track.seen and track.standing
+        return self._time - track.looked_at >= (GLANCE_STANDING if settled else GLANCE_MOVING)
 
     def _owners(self, faces: list[Face], unwatched: list[Track]) -> dict[Face, Track | None]:
         """Give each face to the track that it fits best, if its identity allows. None: no telling."""
@@ -154,5 +160,4 @@ class Tracker:
             return track.seen
         if track.box.share_inside(view.lens.picture) < 0.9 and track.motion.time < self._time:
             return False
-        standing = abs(track.motion.velocity.pan) < 0.7 * view.lens.degrees(track.box.size)
-        return self._time - track.motion.time <= (COAST_STANDING if standing else COAST)
+        return self._time - track.motion.time <= (COAST_STANDING if track.standing else COAST)

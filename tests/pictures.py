@@ -1,0 +1,44 @@
+"""Test pictures, made from the demo's public-domain portraits."""
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from camop.geometry import Box
+from camop.media.recorder import recording
+from camop.media.stills import read_image
+from camop.sim.cast import GUESTS, PRESENTER
+
+COLLINS, (HOPPER, CAMERAMAN) = PRESENTER, GUESTS
+FACES = {COLLINS: Box(178, 62, 92, 116), HOPPER: Box(174, 112, 184, 224), CAMERAMAN: Box(197, 115, 60, 82)}
+
+
+def scene(*people, size=(640, 480), face=70):
+    """Each person is (portrait, x, y): where the face's centre goes. Later ones stand in front."""
+    canvas = Image.new("RGB", size, (150, 160, 170))
+    for portrait, x, y in people:
+        box = FACES[portrait]
+        (cx, cy), unit = box.centre, box.w
+        bust = Image.open(portrait).convert("RGB").crop((cx - unit, cy - unit, cx + unit, cy + 2 * unit))
+        canvas.paste(bust.resize((2 * face, 3 * face), Image.LANCZOS), (round(x - face), round(y - face)))
+    return np.asarray(canvas)
+
+
+def save(path, image, **options):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    Image.fromarray(image).save(path, **options)
+    return path
+
+
+def film(path, images, fps=30):
+    with recording(path) as write:
+        for index, image in enumerate(images):
+            write(image, index / fps)
+    return path
+
+
+def variant(portrait):
+    """Another picture of the same person: mirrored, tilted and dimmer."""
+    image = read_image(portrait)[:, ::-1]
+    turn = cv2.getRotationMatrix2D((256, 200), 8, 0.9)
+    return (cv2.warpAffine(image, turn, image.shape[1::-1]) * 0.8).astype(np.uint8)

@@ -1,0 +1,61 @@
+"""It can always say why it is not following."""
+
+import pytest
+from pictures import COLLINS, HOPPER, scene
+
+from camop.follow.director import Director, Mode
+from camop.follow.mount import Calibration
+from camop.follow.operator import Shot
+from camop.follow.pipeline import Pipeline
+from camop.follow.status import Reporter, Status
+from camop.follow.zones import Zone
+from camop.media.frame import Frame
+from camop.optics import Lens, View
+from camop.sim.camera import Hardware
+from camop.sim.trial import Plan, Trial
+
+
+@pytest.mark.parametrize(
+    ("image", "options", "status"),
+    [
+        (scene((COLLINS, 320, 200)), {}, Status.FOLLOWING),
+        (scene((COLLINS, 320, 200)), {"presenters": []}, Status.NOBODY_ENROLLED),
+        (scene((COLLINS, 320, 200)), {"ignore": [Zone(-9, 9, -9, 9)]}, Status.IGNORED),
+        (scene((COLLINS, 560, 200)), {}, Status.OUT_OF_REACH),
+        (scene((COLLINS, 320, 200)) // 100, {}, Status.TOO_DARK),
+        (scene((HOPPER, 320, 200), face=14), {}, Status.TOO_FAR),
+        (scene((HOPPER, 320, 200)), {}, Status.ONLY_GUESTS),
+        (scene(), {}, Status.NOBODY_IN_VIEW),
+    ],
+    ids=lambda value: value.name if isinstance(value, Status) else "",
+)
+def test_the_reason_is_given(cast, image, options, status):
+    director = Director(Mode.PRESENTER, **({"presenters": cast.roster.names} | options))
+    frame, view = Frame(image, 0), View(Lens(640, 480))
+    shot = Shot(frame, view, Pipeline(cast.detector, cast.roster, director).see(frame, 0, view), 0)
+    assert Reporter(director, Zone(-10, 10, -10, 10)).status(shot) is status
+
+
+def statuses(cast, mishap, seconds):
+    trial = Trial(Plan("walk", 1, hardware=Hardware("stepper", fps=15), calibration=Calibration()), cast)
+    reporter, seen = None, set()
+    for index, shot in enumerate(trial.shots()):
+        reporter = reporter or Reporter(trial.director, trial.mount.reach)
+        seen.add(reporter.status(shot))
+        if index == 15:
+            mishap(trial.rig.board.motors)
+        if index == 15 * seconds:
+            break
+    return seen
+
+
+def test_ordinary_following_raises_no_alarm(cast):
+    assert statuses(cast, lambda motors: None, 15) == {Status.FOLLOWING}
+
+
+def test_a_stalled_motor_is_noticed(cast):
+    assert Status.STALLED in statuses(cast, lambda motors: setattr(motors[0], "jammed", True), 5)
+
+
+def test_a_bumped_tripod_is_noticed(cast):
+    assert Status.BUMPED in statuses(cast, lambda motors: setattr(motors[1], "angle", motors[1].angle + 4), 2)
