@@ -86,9 +86,8 @@ def test_an_absurd_size_is_refused_unread(camop, tmp_path):
 
 
 def test_min_score_zero_adds_weak_candidates(camop, tmp_path):
-    photo = save(tmp_path / "far.png", scene((COLLINS, 200, 200), size=(400, 400)))
-    crowd = np.hstack([read_image(photo), scene((CAMERAMAN, 50, 200), size=(100, 400), face=5)])
-    save(photo, crowd)
+    fading = cv2.GaussianBlur(scene((CAMERAMAN, 100, 100), size=(200, 200), face=24), (0, 0), 3)
+    photo = save(tmp_path / "faint.png", np.hstack([scene((COLLINS, 100, 90), size=(200, 200)), fading]))
     usual, every = (
         camop("detect", photo, "--json", *more).lines[0]["faces"] for more in ((), ("--min-score", 0))
     )

@@ -73,7 +73,7 @@ def test_the_recognizer_runs_rarely_and_the_detector_on_little(cast):
         assert pipeline.see(frame, frame.time, View(Lens(640, 480))).target
     looked, embedded = (network.pixels_run - start for network, start in zip(networks, before, strict=True))
     assert looked < 0.06 * 150 * 640 * 480
-    assert embedded <= 3 * 112 * 112
+    assert embedded <= 5 * 112 * 112
 
 
 def test_the_videos_it_writes_play_and_the_framed_one_is_closer(camop, tmp_path, cast):

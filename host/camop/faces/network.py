@@ -44,7 +44,7 @@ class Output:
 
     def at(self, cells: Array | int) -> Array:
         """The real values of some cells, which are counted row by row."""
-        return self._real.take(self.raw().reshape(-1, self.shape[3]).take(cells, axis=0))
+        return np.asarray(self._real.take(self.raw().reshape(-1, self.shape[3]).take(cells, axis=0)))
 
 
 class Session:

@@ -97,8 +97,9 @@ class Aim:
             self._state, self._begun, self._acceleration = State.REFRAMING, time, 0.0
         elif target.measured and (elapsed := time - motion.time) > 0:
             before = motion.velocity.pan
-            motion.observe(time, wanted)
-            change = (motion.velocity.pan - before) / elapsed if time - self._begun > FIRST_LOOKS else 0
+            motion.observe(time, wanted, target.clear)
+            telling = target.clear and time - self._begun > FIRST_LOOKS
+            change = (motion.velocity.pan - before) / elapsed if telling else 0
             self._acceleration = change + exp(-elapsed / self._style.memory) * (self._acceleration - change)
         else:
             self._acceleration = 0.0

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from itertools import pairwise
-from math import dist, hypot, log
+from math import dist, hypot
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -10,10 +10,10 @@ import numpy as np
 from camop.follow.framing import dead_zone, pose_framing
 from camop.follow.operator import Shot
 from camop.follow.zones import Zone
-from camop.geometry import Array, Box
+from camop.geometry import Array
 from camop.optics import Angles, Lens, View
 from camop.sim.scenarios import Script
-from camop.sim.stage import Truth, face_box, presenter_truth
+from camop.sim.stage import Truth, presenter_truth, whose_head
 from camop.tracking.scene import Sighting
 
 Target = Literal["presenter", "other", "none"]
@@ -84,22 +84,17 @@ class Log:
             return "none"
         if truth is None or self.script.presenter is None:
             return "other"
-
-        def gap(box: Box) -> float:
-            return dist(target.box.centre, box.centre) / box.w
-
-        def misfit(box: Box) -> float:
-            return gap(box) + abs(log(target.box.size / box.size))
-
-        guests = [face_box(guest.at(time), view) for guest in self.script.guests]
+        presenter, gap = (
+            self.script.presenter.at(time),
+            dist(target.box.centre, truth.box.centre) / truth.box.w,
+        )
+        guests = [guest.at(time) for guest in self.script.guests]
+        near = [guest for guest in guests if abs(guest.bearing - presenter.bearing) < 20]
+        head = whose_head([presenter, *near], target.box, view) if near else presenter
         if target.seen:
-            right = (
-                gap(truth.box) < 1 and truth.shows and all(misfit(truth.box) <= misfit(box) for box in guests)
-            )
-        else:
-            right = gap(truth.box) < 1 or (
-                gap(truth.box) < BODY and not (target.measured and any(gap(box) < 0.5 for box in guests))
-            )
+            right = gap < 1 and head is presenter
+        else:  # a guess at a hidden presenter may be a little off, but must not have settled on a guest
+            right = gap < 1 or (gap < BODY and not (target.measured and head not in (None, presenter)))
         return "presenter" if right else "other"
 
     def _settling(self, error: Array) -> Scores:

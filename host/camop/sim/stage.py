@@ -1,7 +1,9 @@
 """The truth: who is where, and where that is in the picture."""
 
-from math import atan, degrees, dist
-from typing import NamedTuple
+from collections.abc import Sequence
+from itertools import product
+from math import atan, degrees, dist, hypot
+from typing import Literal, NamedTuple
 
 from camop.faces.face import ASPECT
 from camop.geometry import Box
@@ -26,17 +28,24 @@ def face_box(place: Place, view: View) -> Box:
     return Box.around(view.to_pixel(Angles(pan, tilt)), across, ASPECT * across)
 
 
-def hides(front: Place, back: Place) -> bool:
-    """Whether one person's head or body covers the middle of another's face."""
-    if front.distance >= back.distance:
-        return False
-    (pan, tilt), (back_pan, back_tilt), width = face_angles(front), face_angles(back), face_width(front)
-    across, below = abs(back_pan - pan) / width, (tilt - back_tilt) / width
-    return (
-        across < 1.35
-        if below > 1.1
-        else (across / 0.66) ** 2 + ((below + 0.14) / 0.9) ** 2 < 1 or (below > 0 and across < 0.4)
-    )
+def covers(person: Place, angles: Angles) -> Literal["head", "body"] | None:
+    """Which part of a person, if any, lies in that direction."""
+    (pan, tilt), width = face_angles(person), face_width(person)
+    across, below = abs(angles.pan - pan) / width, (tilt - angles.tilt) / width
+    if hypot(across / 0.66, (below + 0.14) / 0.9) < 1:
+        return "head"
+    return "body" if below > 0 and across < (1.35 if below > 1.1 else 0.4) else None
+
+
+def whose_head(people: Sequence[Place], box: Box, view: View) -> Place | None:
+    """Of the people whose heads show inside the box, the one whose face it fits best."""
+    nearest_first, showing = sorted(people, key=lambda place: place.distance), set()
+    for across, down in product((0.1, 0.3, 0.5, 0.7, 0.9), repeat=2):
+        angles = view.to_room((box.x + across * box.w, box.y + down * box.h))
+        front = next((person for person in nearest_first if covers(person, angles)), None)
+        if front and covers(front, angles) == "head":
+            showing.add(front)
+    return max(showing, key=lambda person: face_box(person, view).iou(box), default=None)
 
 
 class Truth(NamedTuple):
@@ -47,7 +56,6 @@ class Truth(NamedTuple):
     whole: bool  # all of the face's place is in the picture
     in_view: bool  # and nobody stands before it
     facing: bool
-    shows: bool  # at least a part of the face can be seen
 
 
 def presenter_truth(script: Script, time: float, view: View) -> Truth | None:
@@ -56,7 +64,6 @@ def presenter_truth(script: Script, time: float, view: View) -> Truth | None:
     place = script.presenter.at(time)
     box = face_box(place, view)
     whole = box.share_inside(view.lens.picture) > 0.999
-    in_view = whole and not any(hides(guest.at(time), place) for guest in script.guests)
-    cheeks = [place._replace(bearing=place.bearing + side * 0.4 * face_width(place)) for side in (-1, 1)]
-    covered = all(any(hides(guest.at(time), cheek) for guest in script.guests) for cheek in cheeks)
-    return Truth(face_angles(place), box, whole, in_view, place.turned < 0.2, not covered)
+    guests = (guest.at(time) for guest in script.guests)
+    hidden = any(guest.distance < place.distance and covers(guest, face_angles(place)) for guest in guests)
+    return Truth(face_angles(place), box, whole, whole and not hidden, place.turned < 0.2)

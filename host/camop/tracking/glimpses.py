@@ -1,5 +1,7 @@
 """Thumbnails of a face. Comparing two is cheap, and tells when an embedding is worth its cost."""
 
+from math import sqrt
+
 import cv2
 import numpy as np
 
@@ -15,7 +17,7 @@ SUDDEN, RESTLESS = 0.07, 3.0  # allowed since the last frame: this, or so many t
 def glimpse(image: Image, box: Box) -> Array:
     small = cv2.resize(cut(image, box, 2 * SIDE, 2 * SIDE), (SIDE, SIDE)).astype(np.float32).ravel()
     small -= small.sum() / small.size
-    return small / (float(small @ small) ** 0.5 + 1e-3)
+    return small / (sqrt(small @ small) + 1e-3)
 
 
 class Glimpses:

@@ -4,6 +4,8 @@ from math import exp
 
 from camop.optics import Angles
 
+COVERED = 200.0  # times the usual variance
+
 
 class Motion:
     """Both axes share one covariance. `agility` is the process noise over the measurement's, per s^1.5."""
@@ -20,14 +22,16 @@ class Motion:
             self.angles.pan + self.velocity.pan * ahead, self.angles.tilt + self.velocity.tilt * ahead
         )
 
-    def observe(self, time: float, angles: Angles) -> None:
+    def observe(self, time: float, angles: Angles, clear: bool = True) -> None:
+        """A face that is not `clear` is partly covered, which shifts its box: it counts for less."""
         dt, q = max(time - self.time, 0), self._noise
         pp, pv, vv = self._covariance
         pp += dt * (2 * pv + dt * (vv + q * dt / 3))
         pv += dt * (vv + q * dt / 2)
         vv += q * dt
-        trust, pull = pp / (pp + 1), pv / (pp + 1)
-        self._covariance = (trust, pull, vv - pull * pv)
+        doubt = 1.0 if clear else COVERED
+        trust, pull = pp / (pp + doubt), pv / (pp + doubt)
+        self._covariance = (trust * doubt, pull * doubt, vv - pull * pv)
         pan_miss = angles.pan - self.angles.pan - self.velocity.pan * dt
         tilt_miss = angles.tilt - self.angles.tilt - self.velocity.tilt * dt
         self.time = time

@@ -17,6 +17,7 @@ class Sighting:
     name: str | None = None
     seen: bool = True  # the face is showing
     measured: bool = True  # the place comes from this frame, and is no prediction
+    clear: bool = True  # nobody nearer is close enough to cover a part of it
     checked: bool = True  # the recognizer has had a look
     legible: bool = True  # and could make something of it
 

@@ -45,6 +45,7 @@ class Shoulders:
         patch, self._known, _ = _window(image, face, 0, others)
         self._template = patch.astype(np.float32)
         self._colours = _histogram(patch, WEIGHT * self._known)
+        self._upstaged = False  # hidden by someone while facing us: only the face can bring them back
         self._size = face.w, face.h
         self._known *= ~HEAD  # the head no longer looks like that, and is learnt afresh
 
@@ -66,8 +67,10 @@ class Shoulders:
         row, column = map(int, best)
         # Someone passing in front would push the best place along before them.
         lost = unplaced > 1.5 * elapsed + 0.05 or not head_shows[reach, reach]
-        worst = LOST_COST if lost else HELD_COST if (self._known * HEAD).any() else FRESH_COST
-        if not possible[best] or cost[best] > worst or colour[best] < 0:
+        head_known = (self._known * HEAD).any()
+        self._upstaged |= not (head_known or head_shows[reach, reach])
+        worst = LOST_COST if lost else HELD_COST if head_known else FRESH_COST
+        if self._upstaged or not possible[best] or cost[best] > worst or colour[best] < 0:
             return None
         x = region.x + (CENTRE[0] + column + _peak(cost[row], column)) * region.w / patch.shape[1]
         y = region.y + (CENTRE[1] + row + _peak(cost[:, column], row)) * region.h / patch.shape[0]

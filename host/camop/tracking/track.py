@@ -28,7 +28,7 @@ class Track:
         self.seen_at = self.looked_at = time
         self._paces: deque[tuple[float, float]] = deque([(time, 0.0)], maxlen=30)
         self.seen = True  # by the last look
-        self.standing = False
+        self.standing, self.clear = False, True
 
     def predict(self, time: float, view: View) -> None:
         self.angles = self.motion.at(time)
@@ -40,7 +40,7 @@ class Track:
 
     def place(self, time: float, box: Box, view: View) -> None:
         self.box, self.angles = box, view.to_room(box.centre)
-        self.motion.observe(time, self.angles)
+        self.motion.observe(time, self.angles, self.clear)
         self._paces.append((time, pace := self.motion.velocity.pan))
         self.standing = abs(pace) < STANDING * view.lens.degrees(box.size)
 
@@ -48,6 +48,15 @@ class Track:
         """Go on at the recent usual pace: the last places of a vanishing face are off."""
         recent = (pace for time, pace in self._paces if time >= self.motion.time - PACES_KEPT)
         self.motion.velocity = Angles(median(recent), 0.0)
+
+    def covered_by(self, other: "Track") -> bool:
+        """Whether the other's head or shoulders may hide a part of this face."""
+        (x, y), (other_x, other_y), unit = self.box.centre, other.box.centre, other.box.size
+        half_width = 1.3 if y + self.box.h / 2 > other_y + unit else 0.7
+        reaches = (
+            abs(x - other_x) < half_width * unit + self.box.w / 2 and y + self.box.h / 2 > other_y - unit
+        )
+        return reaches and unit > self.box.size
 
     def gap(self, box: Box) -> float:
         """How far off a box is, in sizes of the larger face."""
@@ -71,6 +80,7 @@ class Track:
             self.identity.name,
             self.seen,
             measured=self.motion.time == time,
+            clear=self.clear,
             checked=self.identity.checks > 0,
             legible=self.identity.legible,
         )

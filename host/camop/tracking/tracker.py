@@ -25,7 +25,7 @@ TURNING = 12.0  # degrees a second that bring enough new room into view to doubl
 # Seconds: that a followed person is reported by prediction alone, then by looks alone; that a track is kept.
 COAST, COAST_STANDING, LONGEST_HIDDEN = 0.3, 0.5, 60.0
 MEMORY, MEMORY_FOLLOWED = 0.7, 3.0
-STALING = 0.15  # of a detector's score, each second
+STALING, COVERED_PENALTY = 0.15, 0.3  # off a snapshot's score: each second; for a partly covered face
 
 
 class Snapshot(NamedTuple):
@@ -57,6 +57,8 @@ class Tracker:
             track.predict(time, view)
         shown = [track for track in self._tracks if track.box.share_inside(view.lens.picture) > 0.2]
         watched, followed = self._watched(shown), self._followed
+        for track in watched:
+            track.clear = not any(other.seen and track.covered_by(other) for other in shown)
         urgent = target is None or not (
             followed and (followed.seen or time - followed.motion.time < 1.5 * elapsed)
         )
@@ -144,8 +146,9 @@ class Tracker:
         if track.seen:
             # The last frames before a loss show the face half gone, so a clearer one is kept a while.
             best, self._shoulders = self._best_view, None
-            if not best or track.face.score >= best.score - STALING * (self._time - best.time):
-                self._best_view = Snapshot(self._time, track.face.score, image, track.box, others)
+            score = track.face.score - COVERED_PENALTY * (not track.clear)
+            if not best or score >= best.score - STALING * (self._time - best.time):
+                self._best_view = Snapshot(self._time, score, image, track.box, others)
         elif self._best_view and self._time - track.seen_at < LONGEST_HIDDEN:
             self._shoulders = self._shoulders or Shoulders(*self._best_view[2:])
             if box := self._shoulders.find(image, track.box, others, self._time - track.motion.time, elapsed):
