@@ -70,10 +70,10 @@ class Aim:
         target = scene.target
         if target is None:
             if self._motion and self._goal:
-                self._goal = self._lookout.steer(self._motion, self._goal, scene.faces, view, now)
+                self._goal = self._lookout.steer(self._motion, self._goal, scene, view, now)
                 self._state = State.REFRAMING
             return self._goal
-        self._lookout.stand_down()
+        self._lookout.stand_down(target, scene.time)
         motion = self._observe(target, view, scene.time)
         self._state = self._next_state(motion, target, view, scene.time)
         last = self._goal or Goal(now, view.pose)

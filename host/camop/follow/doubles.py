@@ -4,20 +4,31 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from camop.follow.zones import Zone
+from camop.optics import Angles
 from camop.tracking.scene import Sighting
 
 MARGIN = 1.2  # face sizes around a double that are ignored with it
 # In face sizes, more than: a box's own jitter; a picture ever moves; a face on a screen moves.
-JITTER, STIR, ROAM = 0.06, 0.2, 4.0
+JITTER, STIR, ROAM = 0.03, 0.2, 4.0
 POSE_ERROR = 2.5  # degrees by which a fixed thing seems to move while loose servos turn
-MOST_ZONES = 32
+SMOOTHED = 4  # looks
+MOST_ZONES, MOST_HISTORIES = 32, 400
 
 
 @dataclass
 class History:
-    ground: Zone  # everywhere that the track has been
+    place: Angles  # smoothed, so that a box's jitter is no motion
+    ground: Zone  # everywhere that it has been
     beside: set[str]  # who was followed, and seen elsewhere, while this track was seen
     zone: int | None = None
+    looks: int = 1
+
+    def add(self, angles: Angles) -> None:
+        self.looks += 1
+        share = 1 / min(self.looks, SMOOTHED)
+        self.place = Angles(*(old + share * (new - old) for old, new in zip(self.place, angles, strict=True)))
+        here = Zone.around(self.place)
+        self.ground = here if self.looks < SMOOTHED else self.ground.joined(here)
 
 
 class Doubles:
@@ -31,12 +42,15 @@ class Doubles:
 
     def watch(self, faces: Sequence[Sighting], target: Sighting | None) -> None:
         """Nobody is in two places: a match seen beside the target is remembered as a zone to ignore."""
-        before, self._history = self._history, {}
+        while len(self._history) > MOST_HISTORIES:
+            del self._history[next(iter(self._history))]
         for face in faces:
-            history = before.get(face.track) or History(Zone.around(face.angles), set())
-            self._history[face.track] = history
+            history = self._history.pop(face.track, None) or History(
+                face.angles, Zone.around(face.angles), set()
+            )
+            self._history[face.track] = history  # last in the order, as the latest seen
             if face.measured:
-                history.ground = history.ground.joined(Zone.around(face.angles))
+                history.add(face.angles)
             if target and target.name and target.seen and face.seen and face.track != target.track:
                 history.beside.add(target.name)
             if face.name in history.beside:

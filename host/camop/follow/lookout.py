@@ -10,10 +10,12 @@ from camop.follow.zones import Zone
 from camop.geometry import clamp
 from camop.optics import Angles, Goal, View
 from camop.tracking.motion import Motion
-from camop.tracking.scene import Sighting
+from camop.tracking.scene import Scene, Sighting
 
 HOLD, LINGER, TURN = 1.0, 3.0, 0.5  # seconds
 SPEED, PULL, SOFTNESS = 25.0, 2.0, 0.15  # slow enough to keep faces sharp and the viewer at ease
+LONGEST_COVERED, COVER_GAP = 12.0, 1.0  # seconds behind someone; for which that one's face may be missing
+COVER_REACH = 2.5  # of their face sizes
 
 
 class Stop(NamedTuple):
@@ -25,35 +27,48 @@ class Lookout:
     def __init__(self, reach: Zone, home: Angles) -> None:
         self._reach, self._home = reach, home
         self._route: deque[Stop] = deque()
-        self._stayed = self._lost_at = 0.0
-        self._cover: int | None = None
+        self._stayed = self._face_seen_at = self._cover_seen_at = 0.0
+        self._cover: Sighting | None = None
 
-    def stand_down(self) -> None:
+    def stand_down(self, target: Sighting, time: float) -> None:
         self._route.clear()
+        self._face_seen_at = time if target.seen else self._face_seen_at
+        self._cover, self._cover_seen_at = target, self._face_seen_at
 
-    def steer(self, lost: Motion, last: Goal, faces: Sequence[Sighting], view: View, now: float) -> Goal:
+    def steer(self, lost: Motion, last: Goal, scene: Scene, view: View, now: float) -> Goal:
         here, elapsed = advanced(last, now)
         if not self._route:
             self._route, self._stayed = self._plan(lost, last, view), 0.0
-            before = (face.track for face in faces if face.angles.distance(lost.at(now)) < 2 * face.size)
-            self._cover, self._lost_at = next(before, None), now
-        stop = self._route[0]
-        self._stayed += elapsed * (here.distance(stop.place) < 2)
-        if self._stayed > stop.stay and len(self._route) > 1:
-            self._route.popleft()
-            self._stayed = 0.0
-        top = max(SPEED, abs(last.velocity.pan))
-        cover = next((face.angles.pan for face in faces if face.track == self._cover), None)
-        if cover is not None and now - self._lost_at < LINGER:  # they may be walking behind that person
+        place, top = self._route[0].place, max(SPEED, abs(last.velocity.pan))
+        if cover := self._covering(scene.faces, scene.time):
             room = view.lens.field_of_view / 8
-            stop, top = (
-                Stop(Angles(clamp(stop.place.pan, cover - room, cover + room), here.tilt), 0),
-                2 * SPEED,
+            place = self._reach.nearest(
+                Angles(clamp(place.pan, cover.pan - room, cover.pan + room), here.tilt)
             )
-        speeds = (
-            clamp(PULL * (goal - angle), -top, top) for goal, angle in zip(stop.place, here, strict=True)
-        )
-        return self._reach.confine(Goal(now, here, eased(last.velocity, Angles(*speeds), elapsed, SOFTNESS)))
+            top = 2 * SPEED
+        elif here.distance(place) < 2:
+            self._stayed += elapsed
+            if self._stayed > self._route[0].stay and len(self._route) > 1:
+                self._route.popleft()
+                self._stayed = 0.0
+        speeds = Angles(*(clamp(PULL * (goal - at), -top, top) for goal, at in zip(place, here, strict=True)))
+        return self._reach.confine(Goal(now, here, eased(last.velocity, speeds, elapsed, SOFTNESS)))
+
+    def _covering(self, faces: Sequence[Sighting], time: float) -> Angles | None:
+        """Whoever the face vanished behind. Until it comes out it is still there, so they are kept in view."""
+        last = self._cover
+        if not last or time - self._cover_seen_at > COVER_GAP or time - self._face_seen_at > LONGEST_COVERED:
+            return None
+        near = [
+            f
+            for f in faces
+            if f.size > 0.85 * last.size and f.angles.distance(last.angles) < COVER_REACH * f.size
+        ]
+        if near:
+            before = last.angles
+            self._cover = last = min(near, key=lambda face: face.angles.distance(before))
+            self._cover_seen_at = time
+        return last.angles if self._cover_seen_at > self._face_seen_at else None
 
     def _plan(self, lost: Motion, last: Goal, view: View) -> deque[Stop]:
         reach, pace, tilt = self._reach, last.velocity.pan, last.angles.tilt

@@ -36,6 +36,7 @@ class Identity:
     checks: int = 0
     verdict: Verdict = Verdict.UNSURE  # of the last check
     legible: bool = True
+    whole: bool = True  # the face at the last check was neither cut off nor covered
     glimpses: Glimpses = field(default_factory=Glimpses)
 
     @property
@@ -48,12 +49,14 @@ class Identifier:
         self.roster, self._recognizer = roster, roster.recognizer
         self._today: dict[str, deque[Portrait]] = {}
 
-    def learn(self, identity: Identity, portrait: Portrait) -> None:
-        """Add one look to the evidence about a track that has no name yet."""
+    def learn(self, identity: Identity, portrait: Portrait, whole: bool = True) -> None:
+        """Add one look to the evidence about a track with no name. Part of a face never counts against it."""
+        identity.whole = whole
         identity.legible = self._recognizer.usable(portrait)
         if identity.legible:
             weight = clamp((portrait.quality - self._recognizer.min_quality) * 10 + 0.3, 0, 1)
             gain = weight * (self._scores(portrait) - self._recognizer.known)
+            gain = gain if whole else np.maximum(gain, 0)
             identity.evidence = np.clip(
                 gain if identity.evidence is None else identity.evidence + gain, GUEST, MOST
             )

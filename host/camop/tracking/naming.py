@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from camop.faces.face import Face
 from camop.faces.recognizer import Portrait
-from camop.geometry import Image
+from camop.geometry import Box, Image
 from camop.people.roster import Roster
 from camop.tracking.glimpses import glimpse
 from camop.tracking.identity import Identifier, Identity, Verdict
@@ -47,7 +47,7 @@ class Namer:
             identity.glimpses.take(look, checked=False)
             return Verdict.SAME
         verdict = self._identifier.judge(identity.name, self._portrait(face), contested)
-        must_prove = contested or returning or misfit > 2 * SURPRISE
+        must_prove = contested or returning or (doubtful and not track.clear) or misfit > 2 * SURPRISE
         if verdict is Verdict.OTHER or (verdict is Verdict.UNSURE and must_prove):
             return verdict
         identity.verdict, identity.checked_at = verdict, self._time
@@ -63,12 +63,14 @@ class Namer:
         unnamed = [track for track in tracks if track.seen_at == self._time and not track.identity.name]
         for track in sorted(unnamed, key=lambda track: (track.identity.checked_at, -track.box.size)):
             identity, free = track.identity, track.face in self._portraits
-            if free or (
-                self._credit >= 1 and self._time - identity.checked_at >= _patience(identity, urgent)
-            ):
+            whole = track.clear and track.box.share_inside(Box.of(self._image)) > 0.95
+            if whole and not identity.whole:  # the first good look at it
+                identity.checks = min(identity.checks, 1)
+            due = self._time - identity.checked_at >= _patience(identity, urgent)
+            if free or (due and self._credit >= 1):
                 self._credit -= not free
                 was_guest = identity.guest
-                self._identifier.learn(identity, self._portrait(track.face))
+                self._identifier.learn(identity, self._portrait(track.face), whole)
                 changed += [track] * bool(was_guest and identity.name)
                 identity.checked_at, identity.checks = self._time, identity.checks + 1
                 identity.glimpses.take(glimpse(self._image, track.box), checked=True)
@@ -84,5 +86,5 @@ class Namer:
 
 def _patience(identity: Identity, urgent: bool) -> float:
     """Seconds until an unnamed face is worth another embedding. Each one that names nobody lengthens it."""
-    wait = (0.25 if identity.guest else 0.03) * 2.0 ** min(identity.checks, 8)
-    return min(wait, 2.0) if urgent else min((30 if identity.guest else 8) * wait, 30.0)
+    wait = (0.25 if identity.guest else 0.015) * 2.0 ** min(identity.checks, 8)
+    return min(wait, 2.0) if urgent else min((30 if identity.guest else 16) * wait, 30.0)

@@ -9,7 +9,7 @@ from camop.geometry import Box
 
 COARSE_SIDE, FINE_SIDE, STEP = 256, 640, 2.6  # the picture's longer side as the network sees it
 TILE, OVERLAP = 256, 24
-RELAXED, URGENT = 180_000, 2_400_000  # network pixels a second
+RELAXED, URGENT = 180_000, 3_000_000  # network pixels a second
 
 
 class Search:

@@ -28,6 +28,7 @@ class Track:
         self.seen_at = self.looked_at = time
         self._paces: deque[tuple[float, float]] = deque([(time, 0.0)], maxlen=30)
         self.seen = True  # by the last look
+        self._walked_at = time
         self.standing, self.clear = False, True
 
     def predict(self, time: float, view: View) -> None:
@@ -42,7 +43,9 @@ class Track:
         self.box, self.angles = box, view.to_room(box.centre)
         self.motion.observe(time, self.angles, self.clear)
         self._paces.append((time, pace := self.motion.velocity.pan))
-        self.standing = abs(pace) < STANDING * view.lens.degrees(box.size)
+        if abs(pace) > STANDING * view.lens.degrees(box.size):
+            self._walked_at = time
+        self.standing = time - self._walked_at > PACES_KEPT  # a reversal passes through a standstill too
 
     def coast(self) -> None:
         """Go on at the recent usual pace: the last places of a vanishing face are off."""

@@ -103,6 +103,8 @@ class Tracker:
         return near + sorted(due, key=lambda track: track.looked_at)[:GLANCES_A_FRAME]
 
     def _glance_due(self, track: Track) -> bool:
+        if self._followed is None and track.identity.name:
+            return True  # one of two matches, perhaps: the director is waiting to see which moves
         settled = track.seen and track.standing
         return self._time - track.looked_at >= (GLANCE_STANDING if settled else GLANCE_MOVING)
 
