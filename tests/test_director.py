@@ -46,7 +46,7 @@ def test_of_two_matches_it_waits_for_the_one_that_moves():
 
 
 def test_a_poster_picked_first_gives_way_to_someone_who_walks():
-    frames = [[face(1, 20, "Ada")]] + [[face(1, 20, "Ada"), face(2, -30 + 2 * i, "Ada")] for i in range(15)]
+    frames = [[face(1, 20, "Ada")]] + [[face(1, 20, "Ada"), face(2, -30 + 2 * i, "Ada")] for i in range(20)]
     director = Director(Mode.PRESENTER, ["Ada"])
     assert targets(director, frames)[-5:] == [2] * 5
     assert [zone.holds(Angles(20, 0)) for zone in director.ignored] == [True]
@@ -88,7 +88,18 @@ def test_weak_evidence_adds_up_but_a_lookalike_or_junk_never_does():
 def test_todays_look_helps_but_cannot_drift_onto_a_guest():
     judge = identifier()
     assert named_after(judge, [look(72)]) is None
-    verdicts = [judge.judge("Ada", look(degrees), contested=False) for degrees in range(0, 100, 2)]
+    verdicts = [judge.judge(Identity("Ada"), look(degrees), contested=False) for degrees in range(0, 100, 2)]
     assert named_after(judge, [look(72)]) == "Ada"
     assert verdicts[-10:] == [Verdict.OTHER] * 10
     assert named_after(judge, [look(85)] * 50) is None
+
+
+def test_a_lookalike_seen_beside_the_presenter_never_takes_their_place():
+    judge, lookalike, twin = identifier(), Identity(), look(65)
+    assert judge.judge(Identity("Ada"), twin, contested=True) is Verdict.SAME
+    assert judge.judge(Identity("Ada", usual=0.8), twin, contested=True) is Verdict.UNSURE
+    judge.learn(lookalike, twin)
+    judge.seen_beside("Ada", lookalike)
+    assert judge.judge(Identity("Ada"), twin, contested=False) is Verdict.OTHER
+    assert named_after(judge, [twin] * 50) is None
+    assert named_after(judge, [look(-20)]) == "Ada"

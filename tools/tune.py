@@ -27,9 +27,9 @@ from tools.bench.conditions import CONDITIONS
 RECORDS = Path(__file__).parents[1] / "docs" / "tuning"
 FIRST_SEED = 1000
 STARTS = {
-    "paper": {"pan_step": 1.5, "tilt_step": 0.5},
-    "pid": {"kp": 0.08, "ki": 0.6, "kd": 0.002},
-    "camop": {"agility": 300, "pull": 7.0, "softness": 0.16, "daring": 0.6, "memory": 0.13, "trail": 0.03},
+    "paper": {"pan_step": 1.0, "tilt_step": 0.5},
+    "pid": {"kp": 0.06, "ki": 0.75, "kd": 0.002},
+    "camop": {"agility": 250, "pull": 7.0, "softness": 0.22, "daring": 0.7, "memory": 0.13, "trail": 0.07},
 }
 TRIES = 40
 SAMPLE = (1, 2, 4, 5, 7, 10, 11, 13)  # of the conditions: every timing, and the hardest with both motors
@@ -52,40 +52,52 @@ def set_up(motors: str) -> tuple[Cast, Calibration]:
     return cast, trial.mount.calibration
 
 
-def walk(name: str, gains: Sequence[float], index: int) -> tuple[float | None, float | None]:
+def attempt(name: str, gains: Sequence[float], index: int) -> list[float | None]:
+    """The error and the jerk of a walk, and the error of a step."""
     condition = CONDITIONS[index]
     cast, calibration = set_up(condition.motors)
-    plan = Plan(
-        "walk", FIRST_SEED + index, lambda mount, _: controller(name, gains, mount), calibration=calibration
-    )
-    scores = (
-        DetectionsOnly(replace(plan, hardware=condition.hardware, slowdown=condition.slowdown), cast)
+    walk, step = (
+        DetectionsOnly(
+            Plan(
+                scenario,
+                FIRST_SEED + index,
+                lambda mount, _: controller(name, gains, mount),
+                "normal",
+                condition.hardware,
+                condition.slowdown,
+                calibration,
+            ),
+            cast,
+        )
         .run()
         .scores()
+        for scenario in ("walk", "step")
     )
-    return scores["error_rms_px"], scores["jerk_rms"]
+    return [walk["error_rms_px"], walk["jerk_rms"], step["error_rms_px"]]
 
 
 def main(name: str) -> None:
-    """A baseline seeks the least error. camop seeks the widest margin over the PID where it is least."""
+    """A baseline seeks the least error, walks and steps alike. camop seeks its widest margin over the PID."""
     with Pool() as pool, (RECORDS / f"{name}.csv").open("w", buffering=1) as file:
 
         def measure(name: str, gains: Sequence[float]) -> Array:
-            return np.array(pool.starmap(walk, [(name, gains, index) for index in SAMPLE]))
+            return np.array(pool.starmap(attempt, [(name, gains, index) for index in SAMPLE]))
 
         pid = Pid()
-        bar = measure("pid", (pid.kp, pid.ki, pid.kd)) * (0.5, 1) if name == "camop" else None
+        bar = measure("pid", (pid.kp, pid.ki, pid.kd))[:, :2] * (0.5, 1) if name == "camop" else None
         record = csv.writer(file, lineterminator="\n")
-        record.writerow([*STARTS[name], "error_rms_px", "jerk_rms", "objective"])
+        record.writerow([*STARTS[name], "walk_error", "walk_jerk", "step_error", "objective"])
         random, gains = np.random.default_rng(0), list(STARTS[name].values())
         best = (np.inf, gains)
-        for attempt in range(TRIES):
+        for tried in range(TRIES):
             scores = measure(name, gains)
-            error, jerk = np.exp(np.log(scores).mean(axis=0))
-            objective = error if bar is None else ((scores / bar) ** 8).mean() ** (1 / 8)
-            record.writerow([*gains, f"{error:.2f}", f"{jerk:.0f}", f"{objective:.3f}"])
+            error, jerk, step_error = np.exp(np.log(scores).mean(axis=0))
+            objective = (
+                (error * step_error) ** 0.5 if bar is None else ((scores[:, :2] / bar) ** 8).mean() ** (1 / 8)
+            )
+            record.writerow([*gains, f"{error:.2f}", f"{jerk:.0f}", f"{step_error:.2f}", f"{objective:.3f}"])
             best = min(best, (objective, gains))
-            stride = (0.3 if name == "camop" else 0.6) * 0.2 ** (attempt / TRIES)
+            stride = (0.3 if name == "camop" else 0.6) * 0.2 ** (tried / TRIES)
             gains = [float(f"{gain * np.exp(random.normal(0, stride)):.3g}") for gain in best[1]]
     print(name, dict(zip(STARTS[name], best[1], strict=True)))
 

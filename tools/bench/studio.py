@@ -82,7 +82,7 @@ def _crossing(seed: int, controller: str) -> Scores:
 
 def crossing(_: Path) -> None:
     """`crossing` with the signers, and with a head that never moves."""
-    runs = _on_all_cores(_crossing, [*product(range(10), ["camop"]), *product(range(2), ["none"])])
+    runs = _on_all_cores(_crossing, [*product(range(10, 20), ["camop"]), *product((10, 11), ["none"])])
     _row(*HEADINGS)
     _summary("camop", runs[:10])
     _summary("none", runs[10:])

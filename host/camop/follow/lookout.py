@@ -55,7 +55,7 @@ class Lookout:
         return self._reach.confine(Goal(now, here, eased(last.velocity, speeds, elapsed, SOFTNESS)))
 
     def _covering(self, faces: Sequence[Sighting], time: float) -> Angles | None:
-        """Whoever the face vanished behind. Until it comes out it is still there, so they are kept in view."""
+        """Whoever the face vanished behind. It is there until it comes out, so they are kept in view."""
         last = self._cover
         if not last or time - self._cover_seen_at > COVER_GAP or time - self._face_seen_at > LONGEST_COVERED:
             return None

@@ -12,8 +12,8 @@ from camop.tracking.scene import Scene
 @dataclass
 class Paper:
     reach: Zone
-    pan_step: float = 0.943  # degrees, from `make tune`
-    tilt_step: float = 0.592
+    pan_step: float = 1.09  # degrees, from `make tune`
+    tilt_step: float = 0.511
     _pose: Angles | None = None
 
     def steer(self, scene: Scene, view: View, now: float) -> Goal:

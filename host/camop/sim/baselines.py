@@ -14,9 +14,9 @@ class Pid:
     As there, it has no dead zone, and the last error keeps integrating until the next detection.
     """
 
-    kp: float = 0.0292  # from `make tune`
-    ki: float = 1.08
-    kd: float = 0.00294
+    kp: float = 0.00802  # from `make tune`
+    ki: float = 0.761
+    kd: float = 0.00209
     _error: Angles = STILL
     _integral: Angles = STILL
     _time: float | None = None

@@ -18,6 +18,9 @@ UNLIKE = 0.2
 
 # Today's look: faces that the gallery itself has confirmed. They vouch for a face, but never for each other.
 LOOKS_KEPT, TODAY_HANDICAP, NOVEL = 12, 0.15, 0.85
+# Faces seen beside a person are not that person, however alike. One this much more like them is them again.
+BYSTANDERS_KEPT, BYSTANDER_MARGIN = 48, 0.1
+CONTESTED_DROP = 0.3  # the most that a contested face may score below the track's usual
 
 
 class Verdict(Enum):
@@ -37,6 +40,8 @@ class Identity:
     verdict: Verdict = Verdict.UNSURE  # of the last check
     legible: bool = True
     whole: bool = True  # the face at the last check was neither cut off nor covered
+    usual: float = 0.0  # the score of its confirmed faces
+    portrait: Portrait | None = None  # the last clear one while it has no name, until that is put to use
     glimpses: Glimpses = field(default_factory=Glimpses)
 
     @property
@@ -48,6 +53,7 @@ class Identifier:
     def __init__(self, roster: Roster) -> None:
         self.roster, self._recognizer = roster, roster.recognizer
         self._today: dict[str, deque[Portrait]] = {}
+        self._bystanders: dict[str, deque[Portrait]] = {}
 
     def learn(self, identity: Identity, portrait: Portrait, whole: bool = True) -> None:
         """Add one look to the evidence about a track with no name. Part of a face never counts against it."""
@@ -55,25 +61,37 @@ class Identifier:
         identity.legible = self._recognizer.usable(portrait)
         if identity.legible:
             weight = clamp((portrait.quality - self._recognizer.min_quality) * 10 + 0.3, 0, 1)
-            gain = weight * (self._scores(portrait) - self._recognizer.known)
+            scores = self._scores(portrait)
+            gain = weight * (scores - self._recognizer.known)
             gain = gain if whole else np.maximum(gain, 0)
             identity.evidence = np.clip(
                 gain if identity.evidence is None else identity.evidence + gain, GUEST, MOST
             )
             if identity.evidence.max() >= NAMED:
                 identity.name, identity.verdict = self.roster.names[identity.evidence.argmax()], Verdict.SAME
+                identity.usual, identity.portrait = float(scores[identity.evidence.argmax()]), None
                 self._remember(identity.name, portrait)
+            elif whole and portrait.quality >= CLEAR_QUALITY:
+                identity.portrait = portrait
 
-    def judge(self, name: str, portrait: Portrait, contested: bool) -> Verdict:
+    def seen_beside(self, name: str, identity: Identity) -> None:
+        """Note that an unnamed track is in view together with the named person."""
+        portrait, identity.portrait = identity.portrait, None
+        if portrait and self.roster.score(portrait, name) < self._recognizer.known + NAMED:
+            _keep(self._bystanders.setdefault(name, deque(maxlen=BYSTANDERS_KEPT)), portrait)
+
+    def judge(self, identity: Identity, portrait: Portrait, contested: bool) -> Verdict:
         """Whether a face is still the named person's. Where two could claim it, the bar is higher."""
+        name, known = str(identity.name), self._recognizer.known
         if not self._recognizer.usable(portrait):
             return Verdict.UNSURE
         scores = self._scores(portrait)
         score = scores[self.roster.names.index(name)]
-        if score < scores.max() >= self._recognizer.known:
+        if score < scores.max() >= known:
             return Verdict.OTHER
-        if score >= (self._recognizer.known if contested else self._recognizer.same):
+        if score >= (max(known, identity.usual - CONTESTED_DROP) if contested else self._recognizer.same):
             if not contested:
+                identity.usual += 0.3 * (float(score) - identity.usual)
                 self._remember(name, portrait)
             return Verdict.SAME
         return Verdict.OTHER if score < UNLIKE and portrait.quality >= CLEAR_QUALITY else Verdict.UNSURE
@@ -84,10 +102,21 @@ class Identifier:
             person = self.roster.names.index(name)
             if scores[person] >= UNLIKE:
                 scores[person] = max(scores[person], max(map(portrait.likeness, looks)) - TODAY_HANDICAP)
+        for name, others in self._bystanders.items():
+            person = self.roster.names.index(name)
+            if (
+                scores[person] >= UNLIKE
+                and max(map(portrait.likeness, others))
+                > max(scores[person], self._recognizer.known) + BYSTANDER_MARGIN
+            ):
+                scores[person] = 0
         return scores
 
     def _remember(self, name: str, portrait: Portrait) -> None:
         if portrait.quality >= CLEAR_QUALITY and self.roster.score(portrait, name) >= self._recognizer.known:
-            looks = self._today.setdefault(name, deque(maxlen=LOOKS_KEPT))
-            if all(portrait.likeness(look) < NOVEL for look in looks):
-                looks.append(portrait)
+            _keep(self._today.setdefault(name, deque(maxlen=LOOKS_KEPT)), portrait)
+
+
+def _keep(looks: deque[Portrait], portrait: Portrait) -> None:
+    if all(portrait.likeness(look) < NOVEL for look in looks):
+        looks.append(portrait)

@@ -46,7 +46,7 @@ class Namer:
         if steady and not due and (sure or not contested):
             identity.glimpses.take(look, checked=False)
             return Verdict.SAME
-        verdict = self._identifier.judge(identity.name, self._portrait(face), contested)
+        verdict = self._identifier.judge(identity, self._portrait(face), contested)
         must_prove = contested or returning or (doubtful and not track.clear) or misfit > 2 * SURPRISE
         if verdict is Verdict.OTHER or (verdict is Verdict.UNSURE and must_prove):
             return verdict
@@ -76,6 +76,14 @@ class Namer:
                 identity.glimpses.take(glimpse(self._image, track.box), checked=True)
         self._credit = min(self._credit + effort * rate, CHECKS_AT_ONCE)
         return changed
+
+    def note_bystanders(self, followed: Track, tracks: Iterable[Track]) -> None:
+        """Remember who is in view beside a confirmed face, so that a lookalike never takes its place."""
+        name = followed.identity.name
+        if name and followed.seen and followed.identity.verdict is Verdict.SAME:
+            for track in tracks:
+                if track.identity.portrait and track.seen:
+                    self._identifier.seen_beside(name, track.identity)
 
     def _portrait(self, face: Face) -> Portrait:
         if face not in self._portraits:

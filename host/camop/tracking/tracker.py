@@ -82,6 +82,7 @@ class Tracker:
             if track is not followed:
                 track.number = next(self._numbers)  # it changed hands, and its past is someone else's
         if followed:
+            self._namer.note_bystanders(followed, self._tracks)
             self._keep_hold(followed, frame.image, view, elapsed)
         for track in watched:
             if track.motion.time < time:
