@@ -28,6 +28,7 @@ from tools.bench.conditions import CONDITIONS, Condition
 
 PLOTS = Path(__file__).parents[2] / "docs" / "pictures"
 RIVALS = ("camop", "pid", "paper")
+CONTEST_SEEDS = (202, 203)
 MOTORS = ("servo", "stepper")
 Result = TypeVar("Result")
 
@@ -132,14 +133,14 @@ def _contest(condition: Condition, seed: int) -> dict[str, Scores]:
         recognised = next(row.decided for row in step.log.rows if row.target == "presenter")
         results[name] = walks[name].scores() | {key: stepped[key] for key in ("settle_s", "overshoot_deg")}
         results[name]["floor"] = recognised + _shortest_move(20)
-    if (condition, seed) == (Condition("servo", 80, 30), 200):
+    if (condition, seed) == (Condition("servo", 80, 30), CONTEST_SEEDS[0]):
         plot_aim(walks, PLOTS / "walk.png")
     return results
 
 
 def controllers(_: Path) -> None:
     """`walk` and `step`: camop / pid / paper, each with one setting throughout."""
-    seeds = (200, 201)
+    seeds = CONTEST_SEEDS
     runs = iter(_on_all_cores(_contest, product(CONDITIONS, seeds)))
     _row("condition", "error_rms_px", "jerk_rms", "settle_s", "floor", "overshoot_deg")
     for condition in CONDITIONS:
