@@ -67,6 +67,14 @@ def test_the_limits_of_the_settings_hold(camop, make_board, tmp_path, home):
     assert 11.5 < max(line["pose"][0] for line in result.lines) <= 12.01
 
 
+def test_it_waits_at_the_home_preset(camop, make_board, tmp_path, home):
+    (home / "settings.toml").write_text("[presets]\ndesk = { pan = -15, tilt = 5 }\n")
+    video, board = film(tmp_path / "empty.mp4", [scene()] * 120), make_board("stepper")
+    with board.in_real_time():
+        assert camop("run", "--camera", video, "--port", board.port, "--home", "desk").status == 0
+    assert board.angles_at(board.time) == pytest.approx((-15, 5), abs=1.5)
+
+
 def test_a_fixed_camera_needs_no_board_and_says_why_it_waits(camop, tmp_path):
     video = film(tmp_path / "guest.mp4", [scene((HOPPER, 320, 200))] * 15)
     result = camop("run", "--camera", video, "--port", "none", "--json")

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from dataclasses import asdict, replace
 from enum import StrEnum
 from pathlib import Path
@@ -171,7 +171,7 @@ def run(
     named = {key: choice and choice.value for key, choice in choices.items()}
     settings = load_settings(camera=camera, port=port, follow=follow or None, home=home, **named)
     limit_opencv(threads)
-    with ExitStack() as stack:
+    with suppress(KeyboardInterrupt), ExitStack() as stack:  # being stopped is how it is meant to end
         link = _connect(stack, settings.port)
         pipeline = Pipeline.load(
             settings.mode, settings.follow, [area.zone for area in settings.ignore], threads

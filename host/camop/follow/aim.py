@@ -69,8 +69,9 @@ class Aim:
     def steer(self, scene: Scene, view: View, now: float) -> Goal | None:
         target = scene.target
         if target is None:
-            if self._motion and self._goal:
-                self._goal = self._lookout.steer(self._motion, self._goal, scene, view, now)
+            if self._goal or not self._lookout.at_home(view.pose):
+                last = self._goal or Goal(now, view.pose)
+                self._goal = self._lookout.steer(self._motion, last, scene, view, now)
                 self._state = State.REFRAMING
             return self._goal
         self._lookout.stand_down(target, scene.time)

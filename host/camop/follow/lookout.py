@@ -15,6 +15,7 @@ from camop.tracking.scene import Scene, Sighting
 HOLD, LINGER, TURN = 1.0, 3.0, 0.5  # seconds
 SPEED, PULL, SOFTNESS = 25.0, 2.0, 0.15  # slow enough to keep faces sharp and the viewer at ease
 LONGEST_COVERED, COVER_GAP = 12.0, 1.0  # seconds behind someone; for which that one's face may be missing
+ARRIVED = 2.0  # degrees
 COVER_REACH = 2.5  # of their face sizes
 
 
@@ -35,7 +36,10 @@ class Lookout:
         self._face_seen_at = time if target.seen else self._face_seen_at
         self._cover, self._cover_seen_at = target, self._face_seen_at
 
-    def steer(self, lost: Motion, last: Goal, scene: Scene, view: View, now: float) -> Goal:
+    def at_home(self, pose: Angles) -> bool:
+        return pose.distance(self._home) < ARRIVED
+
+    def steer(self, lost: Motion | None, last: Goal, scene: Scene, view: View, now: float) -> Goal:
         here, elapsed = advanced(last, now)
         if not self._route:
             self._route, self._stayed = self._plan(lost, last, view), 0.0
@@ -46,7 +50,7 @@ class Lookout:
                 Angles(clamp(place.pan, cover.pan - room, cover.pan + room), here.tilt)
             )
             top = 2 * SPEED
-        elif here.distance(place) < 2:
+        elif here.distance(place) < ARRIVED:
             self._stayed += elapsed
             if self._stayed > self._route[0].stay and len(self._route) > 1:
                 self._route.popleft()
@@ -70,7 +74,9 @@ class Lookout:
             self._cover_seen_at = time
         return last.angles if self._cover_seen_at > self._face_seen_at else None
 
-    def _plan(self, lost: Motion, last: Goal, view: View) -> deque[Stop]:
+    def _plan(self, lost: Motion | None, last: Goal, view: View) -> deque[Stop]:
+        if lost is None:  # nobody has come yet
+            return deque([Stop(self._home, 0)])
         reach, pace, tilt = self._reach, last.velocity.pan, last.angles.tilt
         third = view.lens.field_of_view / 3
         held = Angles(last.angles.pan + pace / PULL, tilt)
