@@ -45,6 +45,8 @@ class Walker:
     def at(self, time: float) -> Place:
         index, share = divmod(clamp(time, 0, self.time) / STEP, 1)
         a, b = self._places[int(index)], self._places[min(int(index) + 1, len(self._places) - 1)]
+        if abs(b.bearing - a.bearing) > 90:  # `appear` passes through nowhere
+            return a
         return Place(*(x + share * (y - x) for x, y in zip(a, b, strict=True)))
 
     def go(self, bearing: float, speed: float, distance: float | None = None) -> "Walker":
