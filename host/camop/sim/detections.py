@@ -15,7 +15,7 @@ from camop.sim.stage import presenter_truth
 from camop.sim.trial import Trial
 from camop.tracking.scene import Scene, Sighting
 
-NOISE = 0.02  # of a face's width; `make bench` measures it on rendered runs
+NOISE = 0.02  # of a face's width: a little over what the `noise` benchmark finds in rendered runs
 COST = 0.0015  # seconds a frame
 
 

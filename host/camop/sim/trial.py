@@ -22,7 +22,7 @@ from camop.sim.scores import Log
 from camop.sim.studio import Studio
 from camop.tracking.scene import Scene
 
-# The modelled processing time, in seconds: one AVX2 core, as measured by `make bench`.
+# The modelled processing time, in seconds, of one AVX2 core.
 FRAME_COST, DETECTOR_PIXEL_COST, RECOGNIZER_PIXEL_COST = 3e-4, 4.2e-8, 4.6e-7
 
 SIM_CONTROLLERS: dict[str, MakeController] = {
