@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import av
 import cv2
@@ -16,6 +17,8 @@ USUAL_RATE = 30.0  # for pictures that come with no times
 SUFFIXES = {".264", ".3gp", ".avi", ".flv", ".gif", ".h264", ".m2ts", ".m4v", ".mkv", ".mov", ".mp4"}
 SUFFIXES |= {".mpeg", ".mpg", ".mts", ".mxf", ".ogv", ".ts", ".webm", ".wmv", ".y4m"}
 TURNS = {90: cv2.ROTATE_90_COUNTERCLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_CLOCKWISE}
+# Before version 19, PyAV has to be told to accept tags that are not UTF-8.
+ANY_TAGS: dict[str, Any] = {"metadata_errors": "ignore"} if int(av.__version__.split(".")[0]) < 19 else {}
 CURE = "Give a video such as an MP4, or a folder of numbered pictures."
 
 
@@ -41,7 +44,7 @@ def _read_folder(folder: Path) -> Iterator[Frame]:
 def _read_file(path: Path, every: float, threads: int) -> Iterator[Frame]:
     try:
         # An absolute path is never taken for a protocol, whatever colons it holds.
-        with av.open(str(path.absolute()), metadata_errors="ignore") as container:
+        with av.open(str(path.absolute()), **ANY_TAGS) as container:
             for stream in container.streams.video[:1]:
                 if stream.codec_context is None or container.format.name == "tty":  # text passes for ANSI art
                     return
