@@ -41,15 +41,23 @@ def test_swaying_moves_nothing(cast, motors, seed):
 
 def test_a_walk_is_framed_better_than_by_either_baseline(cast):
     error = {name: run(cast, "walk", controller=name).scores()["error_rms_px"] for name in SIM_CONTROLLERS}
-    assert 2 * error["camop"] < error["pid"] < error["paper"] < error["none"]
+    assert 2 * error["camop"] < error["pid"] < error["none"] / 4
+    assert error["camop"] < error["paper"] < error["none"] / 4
 
 
-def test_the_styles_trade_smoothness_for_closeness(cast):
-    calm, normal, lively = (
-        run(cast, "walk", "stepper", style=s).scores() for s in ("calm", "normal", "lively")
-    )
-    assert calm["jerk_rms"] < normal["jerk_rms"] < lively["jerk_rms"]
-    assert calm["error_rms_px"] > normal["error_rms_px"] > lively["error_rms_px"]
+def test_lively_trades_smoothness_for_closeness(cast):
+    normal, lively = (run(cast, "walk", "stepper", style=style).scores() for style in ("normal", "lively"))
+    assert normal["jerk_rms"] < lively["jerk_rms"]
+    assert normal["error_rms_px"] > lively["error_rms_px"]
+
+
+@pytest.mark.parametrize(("style", "moves"), [("calm", False), ("normal", True), ("lively", True)])
+def test_only_calm_lets_a_shuffle_pass(cast, monkeypatch, style, moves):
+    def shuffle(random):
+        return Script(8, Walker(random, 0, 3, 0.2, sway=0).stand(2).go(7, 0.2))
+
+    monkeypatch.setitem(SCENARIOS, "shuffle", shuffle)
+    assert (run(cast, "shuffle", "stepper", style=style).scores()["travel_deg"] > 0) == moves
 
 
 def test_when_the_presenter_vanishes_it_holds_sweeps_and_goes_home(cast, monkeypatch):

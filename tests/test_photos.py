@@ -86,7 +86,7 @@ def test_an_absurd_size_is_refused_unread(camop, tmp_path):
 
 
 def test_min_score_zero_adds_weak_candidates(camop, tmp_path):
-    fading = cv2.GaussianBlur(scene((CAMERAMAN, 100, 100), size=(200, 200), face=24), (0, 0), 3)
+    fading = cv2.GaussianBlur(scene((CAMERAMAN, 100, 100), size=(200, 200), face=24), (0, 0), 3.4)
     photo = save(tmp_path / "faint.png", np.hstack([scene((COLLINS, 100, 90), size=(200, 200)), fading]))
     usual, every = (
         camop("detect", photo, "--json", *more).lines[0]["faces"] for more in ((), ("--min-score", 0))

@@ -35,9 +35,7 @@ class Style:
 
 NORMAL = Style(1.0, 0.35, 2.0, 285, 8.23, 0.262, 0.552, 0.121, 0.092)  # the last six are from `make tune`
 STYLES = {
-    "calm": replace(
-        NORMAL, slack=1.6, patience=0.7, walking=2.6, agility=120, pull=3.5, softness=0.3, daring=0.4
-    ),
+    "calm": replace(NORMAL, slack=2.0, patience=1.0, walking=2.6, daring=0.3),
     "normal": NORMAL,
     "lively": replace(NORMAL, slack=0.4, patience=0.15, walking=1.7, softness=0.1, daring=0.5, trail=0.02),
 }

@@ -19,15 +19,16 @@ def recording(path: Path) -> Iterator[Callable[[Image, float], None]]:
     try:
         with av.open(str(path.absolute()), "w") as container:
             stream = container.add_stream("libx264", 30, options={"preset": "ultrafast", "crf": "25"})
-            stream.pix_fmt = "yuv420p"
-            stream.time_base = stream.codec_context.time_base = TICK
+            encoder = stream.codec_context
+            encoder.pix_fmt = "yuv420p"
+            stream.time_base = encoder.time_base = TICK
             start, last = None, -1
 
             def write(image: Image, time: float) -> None:
                 nonlocal start, last
                 if start is None:
                     start = time
-                    stream.height, stream.width = (side + side % 2 for side in image.shape[:2])
+                    encoder.height, encoder.width = (side + side % 2 for side in image.shape[:2])
                 picture = av.VideoFrame.from_ndarray(image, format="rgb24")
                 picture.pts = last = max(round((time - start) / TICK), last + 1)
                 picture.time_base = TICK

@@ -48,7 +48,7 @@ def _read_file(path: Path, every: float, threads: int) -> Iterator[Frame]:
             for stream in container.streams.video[:1]:
                 if stream.codec_context is None or container.format.name == "tty":  # text passes for ANSI art
                     return
-                stream.thread_type, stream.thread_count = "AUTO", threads
+                stream.codec_context.thread_type, stream.codec_context.thread_count = "AUTO", threads
                 upright = Upright(stream)
                 interval = 1 / float(stream.average_rate or stream.guessed_rate or USUAL_RATE)
                 start, time, due = None, -interval, 0.0
