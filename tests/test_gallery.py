@@ -43,6 +43,8 @@ def test_bad_material_is_refused_and_the_gallery_is_unchanged(camop, tmp_path, h
     )
     assert camop("enroll", "Eileen", COLLINS, HOPPER).refused("more than one person")
     assert camop("enroll", "Eileen", film(tmp_path / "duo.mp4", [scene(*PAIR)] * 30)).refused("more than one")
+    turns = [scene((COLLINS, 320, 200))] * 60 + [scene((HOPPER, 320, 200))] * 42
+    assert camop("enroll", "Eileen", film(tmp_path / "turns.mp4", turns)).refused("more than one")
     assert camop("enroll", " ", COLLINS).refused("name")
     assert (home / "gallery.sqlite").read_bytes() == before
 

@@ -26,7 +26,8 @@ FACES_A_PICTURE = 6  # only the largest can be who is meant
 MOST_KEPT = 24
 ALIKE = 0.92  # a face this like one already kept adds nothing
 DUPLICATE = 0.995  # the very same picture, enrolled again
-RIVAL_PRESENCE = 0.8  # someone seen this often, beside the commonest person, might as well be meant
+# Beside the commonest person, one seen this often might as well be meant: if that is in nearly all; if not.
+NEARLY_ALL, RIVAL = 0.8, 0.5
 BYSTANDER_SIZE = 1 / 3
 
 
@@ -109,7 +110,8 @@ class Enrolment:
         if not self._candidates:
             return []
         people = sorted(self._people(), key=len, reverse=True)
-        contenders = [person for person in people if len(person) > RIVAL_PRESENCE * len(people[0])]
+        common = len(people[0]) >= NEARLY_ALL * len({c.picture for c in self._candidates})
+        contenders = [p for p in people if len(p) > (NEARLY_ALL if common else RIVAL) * len(people[0])]
         if likeness_to_enrolled:
             known = self._recognizer.known
             familiar = [p for p in people if median(likeness_to_enrolled(c.portrait) for c in p) >= known]
