@@ -92,7 +92,7 @@ def _wiggle(
         while (moment := start + len(driven) * Response.STEP) < now() - 0.06:  # the link forgets old poses
             driven.append(link.pose_at(moment)[axis])
     link.aim(None)
-    kept = ~np.isnan(shifts).any(axis=(0, 2))
+    kept = ~np.isnan(np.array(shifts)).any(axis=(0, 2))
     if kept.sum() < FEWEST_CORNERS:
         raise CamopError("The scene changed too much to calibrate. Keep the view clear and the light steady.")
     response = fit_response(np.array(driven), np.array(times) - start, np.array(shifts)[:, kept])

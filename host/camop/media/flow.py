@@ -30,7 +30,8 @@ class Corners:
         moved, found, error = cv2.calcOpticalFlowPyrLK(
             self._grey, self._shrunk(image), self._corners, self._corners.copy(), winSize=(15, 15)
         )
-        return np.where((found == 1) & (error < 20), (moved[:, 0] + 0.5) * self._scale, np.nan)
+        places: Array = np.where((found == 1) & (error < 20), (moved[:, 0] + 0.5) * self._scale, np.nan)
+        return places
 
     def _shrunk(self, image: Image) -> Array:
         return cv2.cvtColor(
