@@ -65,17 +65,15 @@ class Aim:
         self._begun = self._last_near = self._last_walking = 0.0
 
     def steer(self, scene: Scene, view: View, now: float) -> Goal | None:
-        target = scene.target
+        target, last = scene.target, self._goal or Goal(now, view.pose)
         if target is None:
             if self._goal or not self._lookout.at_home(view.pose):
-                last = self._goal or Goal(now, view.pose)
                 self._goal = self._lookout.steer(self._motion, last, scene, view, now)
                 self._state = State.REFRAMING
             return self._goal
         self._lookout.stand_down(target, scene.time)
         motion = self._observe(target, view, scene.time)
         self._state = self._next_state(motion, target, view, scene.time)
-        last = self._goal or Goal(now, view.pose)
         if self._state is State.WALKING:
             self._goal = self._walk(motion, target, last, now)
         elif self._state is State.REFRAMING:

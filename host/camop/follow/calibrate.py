@@ -15,7 +15,6 @@ from camop.media.flow import Corners, too_dark
 from camop.media.frame import Frame
 from camop.optics import Angles, Goal
 
-AXES = ("pan", "tilt")
 AMPLITUDE = 2.0  # degrees each way
 WAVES = (
     2.0,
@@ -100,8 +99,9 @@ def _wiggle(
         np.median(np.hypot(*response.flow.T)) < LEAST_MOTION * frame.image.shape[1]
         or response.agreement < 0.9
     ):
+        name = Angles._fields[axis]
         raise CamopError(
-            f"The {AXES[axis]} motor does not move the picture. Check its wire, its pin and its power."
+            f"The {name} motor does not move the picture. Check its wire, its pin and its power."
         )
     return Wiggle(
         corners.points[kept][response.steady], response, float(np.mean(deliveries)) if deliveries else None

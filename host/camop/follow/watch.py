@@ -5,11 +5,11 @@ import numpy as np
 from camop.follow.operator import Shot
 from camop.geometry import Box
 from camop.media.flow import Corners
+from camop.optics import Angles
 
 EVERY, WIDTH, CORNERS, FEWEST = 0.25, 240, 30, 8
 STALL = 6.0  # degrees driven with no effect: more than any slack
 BUMP, BUMP_TURNING = 1.0, 3.0  # degrees of unasked motion
-AXES = ("pan", "tilt")
 
 
 class Watch:
@@ -20,7 +20,7 @@ class Watch:
 
     @property
     def stalled(self) -> list[str]:
-        return [axis for axis, degrees in zip(AXES, self._in_vain, strict=True) if degrees > STALL]
+        return [axis for axis, degrees in zip(Angles._fields, self._in_vain, strict=True) if degrees > STALL]
 
     def observe(self, shot: Shot) -> None:
         if self._last and shot.scene.time - self._last[0].scene.time < EVERY:
