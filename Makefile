@@ -3,14 +3,14 @@ BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --disable-pip-version-check
 SOURCES := $(shell find host -name '*.py')
 
-.PHONY: all demo test lint micropython bench tune models lock clean
+.PHONY: all demo test lint micropython programs flash install uninstall bench tune models lock clean
 
 all: .venv/.compiled
 
 demo: all
 	$(BIN)/camop demo
 
-test: all .venv/.dev micropython
+test: all .venv/.dev micropython programs
 	$(BIN)/pytest -n auto
 
 lint: all .venv/.dev .venv/.stubs
@@ -20,6 +20,23 @@ lint: all .venv/.dev .venv/.stubs
 	$(BIN)/mypy --config-file tools/mypy-device.ini
 
 micropython: .venv/micropython/bin/micropython
+
+# The real peers that the tests talk to. Each is PROGRAM:PACKAGE, in Debian's names.
+PEERS := chromium:chromium sshd:openssh-server ssh:openssh-client mosquitto:mosquitto systemd-analyze:systemd
+programs: .venv/mediamtx/bin/mediamtx
+	@missing=$$(for peer in $(PEERS); do PATH=$$PATH:/usr/sbin command -v $${peer%:*} >/dev/null || echo $${peer#*:}; done); \
+	test -z "$$missing" || { echo "The tests need:" $$missing; sudo=$$(test $$(id -u) = 0 || echo sudo); \
+		$$sudo apt-get update -qq; \
+		$$sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $$missing libasound2-data >/dev/null; }
+
+flash: $(if $(wildcard /usr/local/bin/camop),,all)
+	$(or $(wildcard /usr/local/bin/camop),$(BIN)/camop) flash
+
+install:
+	install/install.sh
+
+uninstall:
+	install/install.sh remove
 
 # Needs CAMOP_DATA. `make bench ONLY="speed wider"` runs some.
 bench: all $(if $(filter peers,$(or $(ONLY),peers)),.venv-peers/.ready)
@@ -35,6 +52,12 @@ models: .venv-train/.ready
 lock: .venv/.dev
 	$(BIN)/uv pip compile -q --universal --python-version 3.11 --no-header pyproject.toml -o requirements/run.lock
 	$(BIN)/uv pip compile -q --universal --python-version 3.11 --no-header --group dev -c requirements/run.lock -o requirements/dev.lock
+	$(call lock_for_pi,bookworm,3.11,2_36,1.24.2)
+	$(call lock_for_pi,trixie,3.13,2_40,2.2.4)
+
+# A release, its Python, its glibc and its own NumPy. This fails unless everything has an aarch64 wheel.
+lock_for_pi = echo numpy==$4 | $(BIN)/uv pip compile -q --no-header --no-annotate pyproject.toml -c - --only-binary :all: \
+	--python-version $2 --python-platform aarch64-manylinux_$3 --no-emit-package numpy -o requirements/$1.lock
 
 clean:
 	rm -rf .venv .venv-* camop-demo dist
@@ -52,6 +75,7 @@ clean:
 
 .venv/.dev: .venv/.installed requirements/dev.lock
 	$(PIP) -r requirements/dev.lock
+	$(PIP) --no-deps picamera2==0.3.38  # for its signatures alone; it needs a Pi to run
 	touch $@
 
 .venv/.stubs: .venv/.installed
@@ -59,7 +83,10 @@ clean:
 	touch $@
 
 .venv/micropython/bin/micropython: | .venv/.dev
-	$(BIN)/python -m tools.get_micropython
+	$(BIN)/python -m tools.get_programs micropython==1.29.0
+
+.venv/mediamtx/bin/mediamtx: | .venv/.dev
+	$(BIN)/python -m tools.get_programs mediamtx==1.17.1
 
 # Heavy tools stay out of camop's own environment.
 .venv-%/.ready: requirements/%.txt

@@ -6,7 +6,7 @@ import config
 from framing import NUMBERS, VERSION, seal, unseal
 from head import Head
 
-ARGUMENTS = {"START": 2, "AIM": 5, "HOLD": 0}
+ARGUMENTS = {"START": 2, "AIM": 5, "HOLD": 0, "FENCE": 4}
 LARGEST = 1000000
 
 
@@ -14,6 +14,11 @@ class Commands:
     def __init__(self, settings_path: str) -> None:
         self.head: Head | None = None
         self.last: int | None = None
+        try:
+            with open("build.txt") as file:  # `camop flash` writes it last
+                self.build = file.read(8) or "unknown"
+        except OSError:
+            self.build = "unknown"
         try:
             self.head = Head(config.load(settings_path))
         except ValueError as error:
@@ -33,7 +38,9 @@ class Commands:
             return f"ERROR settings {self.bad_setting}"
         if verb == "HELLO":
             self.last = number if words == [str(VERSION)] else None
-            return f"CAMOP {VERSION} {head.limits()}"
+            head.aim(None)
+            head.fence(None)
+            return f"CAMOP {VERSION} {head.limits()} {self.build}"
         if self.last is None:
             return "ERROR hello"
         if not 0 < (number - self.last) % NUMBERS < NUMBERS // 2:
@@ -47,6 +54,11 @@ class Commands:
         if verb == "AIM" and values[4] < 0:
             return "ERROR command"
         self.last = number
+        if lost := head.lost_switch():
+            return f"ERROR switch {lost}"
+        if verb == "FENCE":
+            head.fence(values)
+            return "FENCED " + " ".join(words)
         if verb == "START":
             head.start(values[0], values[1])
         else:

@@ -11,7 +11,14 @@ AXIS = {
     "low": (-360, 0),
     "high": (0, 360),
     "servo": {"pin": PIN, "centre_us": (500, 2500), "us_per_degree": (2, 25)},
-    "stepper": {"step_pin": PIN, "dir_pin": PIN, "enable_pin": PIN, "degrees_per_step": (0.001, 2)},
+    "stepper": {
+        "step_pin": PIN,
+        "dir_pin": PIN,
+        "enable_pin": PIN,
+        "degrees_per_step": (0.001, 2),
+        "switch_pin": list(PIN) + ["none"],
+        "switch_at": (-360, 360),
+    },
 }
 # A tuple gives bounds; a list or range gives choices.
 ALLOWED = {
@@ -23,16 +30,21 @@ ALLOWED = {
     "tilt": AXIS,
 }
 MOST_STEPS_A_SECOND = 25000
+SWITCH_ROOM = 3  # degrees of travel beyond an end switch, to stop in
 LONGEST_RAMP = 0.25  # seconds from full acceleration to full braking; more would outgrow small integers
 
 
 def load(path: str) -> "dict[str, Any]":
-    """Raises ValueError with the name of the first setting that is missing, unknown or out of range."""
     try:
         with open(path) as file:
             settings: dict[str, Any] = json.load(file)
     except (OSError, ValueError):
         raise ValueError("file")  # noqa: B904  MicroPython cannot chain exceptions
+    return checked(settings)
+
+
+def checked(settings: "dict[str, Any]") -> "dict[str, Any]":
+    """Raises ValueError with the name of the first setting that is missing, unknown or out of range."""
     check(settings, ALLOWED, "")
     require(2 * settings["acceleration"] / settings["jerk"] <= LONGEST_RAMP, "jerk")
     pins: list[int] = []
@@ -46,8 +58,11 @@ def load(path: str) -> "dict[str, Any]":
                 )
         else:
             require(settings["speed"] / motor["degrees_per_step"] <= MOST_STEPS_A_SECOND, "speed")
+            if motor["switch_pin"] != "none":
+                inside = axis["low"] + SWITCH_ROOM <= motor["switch_at"] <= axis["high"] - SWITCH_ROOM
+                require(inside, f"{name}.stepper.switch_at")
         for key in motor:
-            if key.endswith("pin"):
+            if key.endswith("pin") and motor[key] != "none":
                 require(motor[key] not in pins, f"{name}.{settings['motors']}.{key}")
                 pins.append(motor[key])
     return settings

@@ -2,7 +2,7 @@
 
 from binascii import crc32
 
-VERSION = 1
+VERSION = 2
 NUMBERS = 10000  # line numbers wrap here
 LONGEST = 120
 TICK_PERIOD = 1 << 30  # the board's microseconds wrap here

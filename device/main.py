@@ -9,6 +9,7 @@ from machine import WDT
 
 from commands import Commands
 from framing import LONGEST
+from head import SILENCE_MS
 from motion import RATE
 
 STEP_US = 1000000 // RATE
@@ -62,7 +63,7 @@ def run() -> None:
                     head.stall(late // 1000)
     finally:
         while head and (head.pan.velocity or head.tilt.velocity):
-            head.aim(None)
+            head.stall(SILENCE_MS)
             head.step()
             time.sleep_us(STEP_US)
 

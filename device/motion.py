@@ -20,6 +20,7 @@ class Axis:
     def __init__(self, low: float, high: float, speed: float, acceleration: float, jerk: float) -> None:
         """Limits are in degrees and seconds."""
         self.low, self.high = round(low * 1000) * FINE, round(high * 1000) * FINE
+        self.floor, self.ceiling = self.low, self.high  # the host may fence in a part of the travel
         self.top_speed = round(speed * 1000)
         self.push = round(acceleration * 1000) // RATE
         self.history = [0] * int(-(-2 * acceleration * RATE // jerk))
@@ -33,20 +34,30 @@ class Axis:
             self.history[i] = self.inner
         self.total = self.inner * len(self.history)
 
-    def chase(self, millidegrees: int, velocity: int, age_ms: int) -> None:
+    def fence(self, low: int, high: int) -> None:
+        """Keep between these millidegrees. An axis that is outside already may stay, or come in."""
+        self.floor = clamp(low * FINE, self.low, self.high)
+        self.ceiling = clamp(high * FINE, self.floor, self.high)
+
+    def at_rest(self) -> bool:
+        return self.inner_velocity == 0 and self.velocity == 0 and self.position == self.inner
+
+    def chase(self, millidegrees: int, velocity: int, age_ms: int, fastest: int = 1 << 29) -> None:
         """Step toward a goal that was at `millidegrees`, `age_ms` ago, and moves on at `velocity`."""
         velocity = clamp(velocity, -self.top_speed, self.top_speed)
         lead_ms = age_ms + (len(self.history) - 1) * 500 // RATE  # the average trails by half its length
         goal = millidegrees * FINE + velocity * lead_ms // (1000 // RATE)
-        if not self.low <= goal <= self.high:
-            goal, velocity = clamp(goal, self.low, self.high), 0
+        low, high = min(self.floor, self.inner), max(self.ceiling, self.inner)
+        if not low <= goal <= high:
+            goal, velocity = clamp(goal, low, high), 0
         gap = abs(goal - self.inner)
-        closing = min(self.stoppable(gap), (gap + EASE - 1) // EASE)
+        closing = min(self.stoppable(gap), (gap + EASE - 1) // EASE, fastest)
         self.step(velocity + (closing if goal > self.inner else -closing))
 
     def step(self, wanted: int) -> None:
         """Step at the velocity nearest to `wanted` that the limits allow."""
-        wanted = clamp(wanted, -self.stoppable(self.inner - self.low), self.stoppable(self.high - self.inner))
+        below, above = max(self.inner - self.floor, 0), max(self.ceiling - self.inner, 0)
+        wanted = clamp(wanted, -self.stoppable(below), self.stoppable(above))
         self.inner_velocity += clamp(wanted - self.inner_velocity, -self.push, self.push)
         self.inner += self.inner_velocity
         self.total += self.inner - self.history[self.oldest]

@@ -1,21 +1,25 @@
 import json
 import os
+import shutil
 import subprocess
 import sys
 from contextlib import ExitStack, closing
-from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from servers import free_port, listening
 
+from camop.faces.photos import Photos
+from camop.people.enrolment import enrol
+from camop.people.gallery import Gallery
 from camop.sim.board import MICROPYTHON, VirtualBoard, firmware_settings
-from camop.sim.cast import Cast
+from camop.sim.camera import Hardware
+from camop.sim.cast import PRESENTER, Cast
+from tools.rigs.box import CAMOP, Bench, until
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
-
-CAMOP = Path(sys.executable).with_name("camop")
 
 
 class Result:
@@ -60,8 +64,50 @@ def make_board():
     assert MICROPYTHON.exists(), "run `make micropython`"
     with ExitStack() as stack:
 
-        def make(motors="servo", micropython=True, **changes):
-            board = VirtualBoard(firmware_settings(motors) | changes, micropython=micropython)
+        def make(motors="servo", micropython=True, switches=False, **changes):
+            board = VirtualBoard(firmware_settings(motors, switches) | changes, micropython=micropython)
             return stack.enter_context(closing(board))
 
         yield make
+
+
+@pytest.fixture
+def enrolled(home):
+    enrol(Gallery(), "Eileen", [PRESENTER], Photos(), print)
+
+
+@pytest.fixture
+def make_bench(home, cast):
+    """A small, slow camera, so that several tests can run by the wall clock at once."""
+    with ExitStack() as stack:
+
+        def make(motors="servo", switches=False, **camera):
+            board = VirtualBoard(firmware_settings(motors, switches), micropython=True)
+            return stack.enter_context(closing(Bench(home, cast, board, Hardware(motors, 15, **camera))))
+
+        yield make
+
+
+@pytest.fixture
+def daemon(tmp_path):
+    """Starts a real server from a configuration that names `{port}`, on loopback."""
+    with ExitStack() as stack:
+
+        def start(command, configuration, port=None):
+            port = port or free_port()
+            (path := tmp_path / f"{port}.yml").write_text(configuration.format(port=port))
+            program = shutil.which(
+                command[0], path=f"{sys.prefix}/mediamtx/bin:{os.environ['PATH']}:/usr/sbin"
+            )
+            assert program, "run `make programs`"
+            process = stack.enter_context(subprocess.Popen([program, *command[1:], path], cwd=tmp_path))
+            stack.callback(process.kill)
+            until(lambda: listening(port))
+            return port, process
+
+        yield start
+
+
+@pytest.fixture
+def bench(make_bench, enrolled):
+    return make_bench().calibrated()

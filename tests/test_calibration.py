@@ -26,8 +26,7 @@ def measure(cast, hardware, spoil=lambda image: image, jammed=None):
 
         if jammed is not None:
             rig.board.motors[jammed].jammed = True
-        with rig.filming(render, 60) as (_, frames):
-            found = calibrate(frames, rig.link, rig.now)
+        found = calibrate(rig.film(render, 60), rig.link, rig.now)
     assert np.ptp(poses, axis=0).max() <= 5
     return found
 

@@ -1,14 +1,15 @@
 """The files of device/ on real MicroPython, spoken to over a pty."""
 
-import random
-
 import numpy as np
 import pytest
 import serial
 
+from camop.board.firmware import build_of
 from camop.board.framing import VERSION, seal, unseal
 from camop.sim.board import firmware_settings
+from tools.rigs.noise import flood
 
+HELLO = f"HELLO {VERSION}"
 both_motors = pytest.mark.parametrize("motors", ["servo", "stepper"])
 
 
@@ -25,7 +26,7 @@ class Wire:
         return words
 
     def start(self, pose="0 0"):
-        self.ask(f"HELLO {VERSION}")
+        self.ask(HELLO)
         self.ask(f"START {pose}")
         return self
 
@@ -41,19 +42,20 @@ class Wire:
 def test_the_handshake_gives_version_and_limits(make_board):
     wire = Wire(make_board())
     assert wire.ask("AIM 1 1 0 0 0") == ["ERROR", "hello"]
-    assert " ".join(wire.ask("HELLO 1")) == "CAMOP 1 servo -80000 80000 -35000 35000 90000 500000"
+    build = build_of(firmware_settings())
+    assert " ".join(wire.ask(HELLO)) == f"CAMOP 2 servo -80000 80000 -35000 35000 90000 500000 {build}"
 
 
 def test_a_host_of_another_version_is_not_obeyed(make_board):
     wire = Wire(make_board())
-    assert wire.ask("HELLO 2")[:2] == ["CAMOP", "1"]
+    assert wire.ask("HELLO 7")[:2] == ["CAMOP", "2"]
     assert wire.ask("START 0 0") == ["ERROR", "hello"]
 
 
 @both_motors
 def test_nothing_is_driven_until_the_host_gives_a_pose(make_board, motors):
     wire = Wire(make_board(motors))
-    wire.ask("HELLO 1")
+    wire.ask(HELLO)
     assert not wire.pans("AIM 30000 0 0 0 0", 50).any()
     assert wire.ask("HOLD")[-1] == "off"
 
@@ -105,16 +107,56 @@ def test_a_malformed_command_is_refused(make_board, text):
     assert Wire(make_board()).start().ask(text) == ["ERROR", "command"]
 
 
-def test_damaged_lines_neither_move_nor_crash_it(make_board):
-    wire, chance = Wire(make_board("stepper")).start(), random.Random(0)
-    for number in range(3, 3000):
-        line = bytearray(seal(number, "AIM 50000 20000 0 0 0"))
-        line[chance.randrange(len(line) - 1)] ^= chance.randrange(1, 256)
-        wire.port.write(chance.choice([line, line[:9] + b"\n", chance.randbytes(200) + b"\n", b"AT\r\n"]))
-        wire.board.step()
-    assert wire.port.read(100) == b""
+def test_a_hundred_thousand_damaged_lines_neither_move_nor_crash_it(make_board):
+    wire = Wire(make_board("stepper")).start()
+    assert flood(wire.board, wire.port, 100_000) == b""
     assert wire.ask("HOLD")[2:] == ["0", "0", "0", "0", "holding"]
-    assert wire.board.resets == 0
+    assert (wire.board.resets, wire.board.angles_at(wire.board.time)) == (0, (0, 0))
+
+
+def test_the_ticks_wrap_without_a_jump(make_board):
+    wire = Wire(make_board("stepper")).start("-40000 0")
+    poses = [wire.ask(f"AIM {-40000 + 80 * step} 0 8000 0 0") for step in range(1000)]
+    ticks, pans = np.array([pose[1:3] for pose in poses], int).T
+    assert (np.diff(ticks) < 0).sum() == 1
+    assert np.diff(pans)[100:] == pytest.approx(80, abs=1)
+
+
+def test_the_hosts_fence_holds_at_full_speed_and_with_the_host_gone(make_board):
+    wire = Wire(make_board("stepper")).start()
+    assert wire.ask("FENCE -10000 30000 0 0")[0] == "FENCED"
+    assert (
+        29.9 < wire.pans("AIM 0 0 90000 0 390", 1).max() + wire.pans("AIM 99000 0 90000 0 0", 90).max() <= 30
+    )
+    wire.ask("FENCE -10000 10000 0 0")
+    assert np.ptp(wire.pans("AIM 99000 0 0 0 0", 30)) == 0  # outside it now, it is not thrown back in
+    assert -10 <= wire.pans("AIM -99000 0 0 0 0", 150).min() < -9.9
+
+
+@pytest.mark.parametrize("stands", [(60, 30), (-79.5, -34.5), (-20, 5)])
+def test_steppers_home_from_anywhere_and_go_to_the_pose_given(make_board, stands):
+    wire = Wire(make_board("stepper", switches=True))
+    wire.board.motors[0].angle, wire.board.motors[1].angle = stands
+    assert wire.start("12000 -4000").ask("AIM 50000 0 0 0 0")[-1] == "homing"
+    pans = wire.pans("HOLD", 1100)
+    assert wire.ask("HOLD")[2:] == ["12000", "-4000", "0", "0", "holding"]
+    assert wire.board.angles_at(wire.board.time) == pytest.approx((12, -4), abs=0.2)
+    assert pans.min() >= -80
+    assert np.abs(pans[10:] - pans[:-10]).max() * 10 < 41
+
+
+def test_homing_waits_while_the_host_is_silent(make_board):
+    wire = Wire(make_board("stepper", switches=True)).start()
+    wire.pans("HOLD", 50)
+    assert np.ptp(wire.pans(None, 100)[40:]) == 0
+    assert np.ptp(wire.pans("HOLD", 50)) > 5
+
+
+def test_a_broken_switch_wire_stops_the_homing(make_board):
+    wire = Wire(make_board("stepper", switches=True))
+    wire.board.motors[0].grounded = lambda: 0
+    assert np.ptp(wire.start().pans("HOLD", 400)) < 4.5
+    assert wire.ask("AIM 9000 0 0 0 0") == ["ERROR", "switch", "pan"]
 
 
 def test_the_watchdog_resets_a_hung_board_but_only_once_it_drives(make_board):
@@ -135,7 +177,7 @@ def test_steps_are_not_hurried_after_a_pause(make_board):
     assert wire.board.next_step - wire.board.time == pytest.approx(0.01, abs=1e-4)
 
 
-PAN = firmware_settings()["pan"]
+PAN = firmware_settings(switches=True)["pan"]
 
 
 @pytest.mark.parametrize(
@@ -147,8 +189,9 @@ PAN = firmware_settings()["pan"]
         ({"jerk": 100}, "jerk"),
         ({"pan": PAN | {"high": 170}}, "pan.high"),
         ({"tilt": PAN}, "tilt.servo.pin"),
+        ({"motors": "stepper", "pan": PAN | {"low": -60}}, "pan.stepper.switch_at"),
     ],
 )
 def test_an_impossible_setting_is_named_and_nothing_runs(make_board, changes, name):
     wire = Wire(make_board(**changes))
-    assert wire.ask("HELLO 1") == wire.ask("START 0 0") == ["ERROR", "settings", name]
+    assert wire.ask(HELLO) == wire.ask("START 0 0") == ["ERROR", "settings", name]

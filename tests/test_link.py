@@ -29,6 +29,15 @@ def test_the_clock_is_learnt_through_jitter_drift_and_wrap(first_tick, drift, se
     assert clock.drift == pytest.approx(-drift, abs=30e-6)
 
 
+@pytest.mark.parametrize("jump", [0.2, 300])
+def test_a_jump_of_either_clock_is_followed_at_once(jump):
+    clock = BoardClock()
+    for step in range(1000):
+        clock.observe(step * 0.05, step * 50_000, step * 0.05 + 0.001)
+    board_time = clock.observe(50 + jump, 50_000_000, 50.002 + jump)
+    assert clock.board_time(50.001 + jump) == pytest.approx(board_time, abs=0.002)
+
+
 def drive(rig, seconds, speed):
     start, origin = rig.now(), rig.link.pose_at(rig.now()).pan
     while rig.now() - start < seconds:

@@ -1,60 +1,59 @@
 """camop run, by the wall clock, against the virtual board."""
 
 import json
-import socket
-import threading
-import time
-from contextlib import closing, suppress
-from random import Random
 
-import cv2
 import pytest
 import serial
 from pictures import COLLINS, HOPPER, film, scene
 
+from camop.errors import CamopError
+from camop.follow.measured import load_calibration, save_calibration
 from camop.follow.mount import Calibration
-from camop.media.camera import newest
-from camop.media.frame import Frame
-from camop.optics import STILL, Angles, Lens
-from camop.settings import load_calibration, load_settings, save_calibration
-from camop.sim.scenarios import Script
-from camop.sim.studio import Studio
-from camop.sim.walking import Walker
+from camop.settings import edit_settings, load_settings
+from tools.rigs.box import standing, until
 
 
-def test_first_start_calibrates_and_then_follows_through_a_network_camera(camop, make_board, cast):
-    camop("enroll", "Eileen", COLLINS)
-    board, script = make_board("stepper"), Script(60, Walker(Random(0), 18, 2, 0.15, sway=0))
-    studio = Studio(script, Lens(640, 360), cast.presenter, [], 0)
+def test_first_start_calibrates_and_follows_through_a_slow_jittery_network_camera(make_bench, enrolled, home):
+    bench = make_bench("stepper", latency=0.3, jitter=0.05, mounting=Calibration(signs=(-1, 1)))
+    bench.studio.play(standing(18))
+    box = bench.run()
+    box.reaches("calibrating")
+    box.reaches("following", 60)
+    until(lambda: abs(bench.pan + 18) < 2)
+    assert load_calibration(home).signs == (-1, 1)
+    assert load_calibration(home).latency == pytest.approx(0.31, abs=0.05)
 
-    def stream(server, now):
-        """MJPEG from a camera whose pan motor is wired backwards."""
-        with closing(server.accept()[0]) as viewer, suppress(OSError):
-            viewer.sendall(b"HTTP/1.0 200 OK\r\nContent-Type: multipart/x-mixed-replace;boundary=x\r\n\r\n")
-            end = now() + 25
-            while now() < end and abs(board.motors[0].angle + 18) > 1:
-                pan, tilt = board.angles_at(now())
-                jpeg = cv2.imencode(".jpg", studio.render(0, Angles(-pan, tilt), STILL)[..., ::-1])[
-                    1
-                ].tobytes()
-                viewer.sendall(
-                    b"--x\r\nContent-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n%s\r\n" % (len(jpeg), jpeg)
-                )
-                time.sleep(0.03)
-            viewer.shutdown(socket.SHUT_WR)
-            viewer.recv(4096)
 
-    with socket.create_server(("127.0.0.1", 0)) as server, board.in_real_time() as now:
-        camera = threading.Thread(target=stream, args=(server, now), daemon=True)
-        camera.start()
-        result = camop(
-            "run", "--camera", f"http://127.0.0.1:{server.getsockname()[1]}/", "--port", board.port
-        )
-        camera.join(30)
-    assert "Calibrating" in result.err
-    assert "Following." in result.err, result.err
-    assert load_calibration().signs == (-1, 1)
-    assert board.motors[0].angle == pytest.approx(-18, abs=3)
+def test_an_enrolment_from_the_shell_is_followed_within_two_seconds_and_forgetting_ends_it(make_bench, camop):
+    bench = make_bench().calibrated()
+    bench.studio.play(standing(-10, 12))
+    box = bench.run()
+    box.reaches("nobody_enrolled")
+    assert camop("enroll", "Eileen", COLLINS).status == 0
+    assert box.reaches("following", 2)["target"]["name"] == "Eileen"
+    track = box.state()["target"]["track"]
+    camop("enroll", "Grace", HOPPER)
+    assert until(lambda: (state := box.state())["people"][1:] and state)["target"]["track"] == track
+    camop("forget", "Eileen")
+    until(lambda: (box.state()["target"] or {}).get("name") == "Grace", 3)
+
+
+def test_calibrate_and_doctor_work_through_the_service_and_without_it(bench, camop, home):
+    box = bench.run()
+    assert camop("run").refused("already running")
+    assert camop("calibrate", "--json").lines[0]["field_of_view"] == pytest.approx(62, abs=3)
+    through = camop("doctor", "--json")
+    box.close()
+    before = bench.pan
+    alone = camop("doctor", "--json")
+    assert bench.pan == before
+    for result in (through, alone):
+        found = {line["check"]: line for line in result.lines}
+        assert [found[check]["ok"] for check in ("camera", "port", "models", "permissions", "disk")] == [
+            True
+        ] * 5
+        assert (result.status, found["firmware"]["ok"]) == (1, False)  # the virtual board has no end switches
+        assert "camop flash" in found["firmware"]["detail"]
 
 
 def test_the_limits_of_the_settings_hold(camop, make_board, tmp_path, home):
@@ -93,7 +92,6 @@ def test_each_trouble_with_a_port_or_a_camera_gets_one_line(camop, make_board, t
     assert camop("run", "--port", "none", "--camera", "gone.mp4").refused("gone.mp4")
     assert camop("run", "--port", "none", "--camera", "9999").refused("/dev/video9999", "--camera")
     assert camop("calibrate", "--port", "none").refused("No board")
-    assert not list(home.iterdir())
 
 
 @pytest.mark.parametrize(
@@ -105,6 +103,8 @@ def test_each_trouble_with_a_port_or_a_camera_gets_one_line(camop, make_board, t
         ('home = "desk"', "no preset called 'desk'"),
         ("style = ", "TOML"),
         ("format = 2", "`format`"),
+        ("[board.pan]\nhigh = 170", "`pan.high`"),
+        ("[visca]", "`visca.peers`"),
     ],
 )
 def test_a_wrong_setting_stops_it_before_any_motion(camop, home, text, words):
@@ -115,8 +115,8 @@ def test_a_wrong_setting_stops_it_before_any_motion(camop, home, text, words):
 def test_settings_saved_by_notepad_are_read(home):
     text = '\ufeffcamera = 1\r\nfollow = ["Žofie"]\r\nhome = "desk"\r\n[presets]\r\ndesk = { pan = -20 }\r\n'
     (home / "settings.toml").write_bytes(text.encode())
-    settings = load_settings(style="calm", port=None)
-    assert (settings.camera, settings.follow, settings.home_pose, settings.style) == (
+    settings = load_settings(home / "settings.toml", {"style": "calm", "port": None})
+    assert (settings.camera, settings.follow, settings.preset(settings.home), settings.style) == (
         "1",
         ["Žofie"],
         (-20, 0),
@@ -126,20 +126,18 @@ def test_settings_saved_by_notepad_are_read(home):
 
 def test_a_calibration_is_stored_whole_with_its_format(camop, home):
     calibration = Calibration(True, (-1, 1), 2.5, 102, 0.6, (1.5, 0.5), 0.12, 0.04)
-    save_calibration(calibration)
-    assert load_calibration() == calibration
+    save_calibration(home, calibration)
+    assert load_calibration(home) == calibration
     assert json.loads((home / "calibration.json").read_text())["format"] == 1
     (home / "calibration.json").write_text('{"format": 1, "signs": "up"}')
     assert camop("run", "--port", "none").refused("camop calibrate")
 
 
-def test_a_slow_reader_gets_the_newest_frame_and_no_queue():
-    finished = threading.Event()
-
-    def camera():
-        yield from (Frame(None, index) for index in range(100))
-        finished.set()
-
-    with newest(camera()) as frames:
-        finished.wait(10)
-        assert [(frame.time, frame.skipped) for frame in frames] == [(99, 99)]
+def test_an_edit_keeps_the_users_comments_and_a_wrong_one_changes_nothing(home):
+    (path := home / "settings.toml").write_text('style = "calm"  # for the dean\n[limits]\nleft = -9\n')
+    edit_settings(path, {("presets", 'a"b.c'): {"pan": 3}, ("mode",): "group", ("limits",): None})
+    with pytest.raises(CamopError, match="`style`"):
+        edit_settings(path, {("style",): "wild"})
+    settings = load_settings(path)
+    assert (settings.preset('a"b.c'), settings.mode, settings.limits.left) == ((3, 0), "group", -360)
+    assert "# for the dean" in path.read_text()

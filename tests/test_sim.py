@@ -92,4 +92,5 @@ def test_the_demo_ends_by_itself_with_a_video_a_plot_and_scores(camop, tmp_path,
     assert result.lines[0]["following"] > 0.5  # it runs by the wall clock, on a machine that may be busy
     assert next(read_video(tmp_path / "camop-demo" / "camera.mp4")).image.shape == (720, 1280, 3)
     assert read_image(tmp_path / "camop-demo" / "aim.png").size
-    assert not list(home.iterdir())
+    assert "Console: http://127.0.0.1:" in result.err
+    assert [path.name for path in home.iterdir()] == ["secret"]

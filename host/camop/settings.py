@@ -1,21 +1,33 @@
-"""What the user sets, in settings.toml; and what camop measures, in calibration.json."""
+"""What the user sets, in settings.toml. docs/settings.md is the reference."""
 
-import json
+import datetime
 import tomllib
-from dataclasses import asdict
-from typing import Annotated, Literal, Self
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    IPvAnyNetwork,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
 
+from camop.board.firmware import board_settings
 from camop.errors import CamopError
 from camop.follow.director import Mode
-from camop.follow.mount import Calibration
 from camop.follow.zones import Zone
 from camop.optics import STILL, Angles
-from camop.paths import home
+from camop.people.gallery import tidy_name
+from camop.storage import write_whole
 
+FILE = "settings.toml"
 Degrees = Annotated[float, Field(ge=-360, le=360)]
-CALIBRATION_FORMAT = 1
+Port = Annotated[int, Field(ge=0, le=65535)]
+Day = Literal["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
 
 
 class Section(BaseModel):
@@ -44,9 +56,62 @@ class Preset(Section):
     tilt: Degrees = 0
 
 
+class Console(Section):
+    listen: str = "0.0.0.0"
+    port: Port = 8420
+
+
+class Video(Section):
+    height: int = Field(default=720, ge=180, le=1080)
+    fps: int = Field(default=30, ge=10, le=60)
+    kilobits: int = Field(default=4000, ge=200, le=20000)
+
+
+class Sound(Section):
+    microphone: str = "auto"
+    latency_ms: float = Field(default=0, ge=-1000, le=1000)
+
+
+class Session(Section):
+    days: list[Day] = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
+    start: datetime.time
+    minutes: int = Field(ge=1, le=1440)
+
+
+class Recording(Section):
+    folder: Path | None = None
+    on_boot: bool = False
+    segment_minutes: float = Field(default=5, ge=0.02, le=20)
+    schedule: list[Session] = []
+
+
+class Push(Section):
+    url: str = Field(pattern=r"^rtmps?://")
+
+
+class Visca(Section):
+    peers: list[IPvAnyNetwork] = Field(min_length=1)
+    listen: str = "0.0.0.0"
+    port: Port = 52381
+
+
+class Ptz(Section):
+    units_per_degree: float = Field(default=14.4, ge=1, le=180)
+    header: bool = True
+
+
+class Mqtt(Section):
+    host: str = Field(min_length=1)
+    port: int = Field(default=1883, ge=1, le=65535)
+    username: str | None = None
+    password: str | None = None
+    tls: bool = False
+    name: str | None = Field(default=None, pattern=r"^[A-Za-z0-9_-]{1,64}$")
+
+
 class Settings(Section):
     format: Literal[1] = 1
-    camera: str = Field("0", coerce_numbers_to_str=True)
+    camera: str = Field(default="auto", coerce_numbers_to_str=True)
     upside_down: bool = False
     port: str | None = None
     follow: list[str] = []
@@ -54,9 +119,37 @@ class Settings(Section):
     style: Literal["calm", "normal", "lively"] = "normal"
     controller: Literal["camop", "paper"] = "camop"
     limits: Area = Area()
-    ignore: list[Area] = []
-    presets: dict[str, Preset] = {}
+    ignore: list[Area] = Field(default=[], max_length=64)
+    presets: dict[Annotated[str, Field(min_length=1, max_length=100)], Preset] = Field(
+        default={}, max_length=256
+    )
     home: str = "home"
+    board: dict[str, Any] = {}
+    console: Console = Console()
+    video: Video = Video()
+    sound: Sound = Sound()
+    recording: Recording = Recording()
+    push: Push | None = None
+    visca: Visca | None = None
+    ptz: Ptz = Ptz()
+    mqtt: Mqtt | None = None
+
+    @field_validator("follow")
+    @classmethod
+    def _are_names(cls, names: list[str]) -> list[str]:
+        try:
+            return [tidy_name(name) for name in names]
+        except CamopError as error:
+            raise ValueError("each must be a name") from error
+
+    @field_validator("board")
+    @classmethod
+    def _board_accepts(cls, changes: dict[str, Any]) -> dict[str, Any]:
+        try:
+            board_settings(changes)
+        except ValueError as error:
+            raise ValueError(f"`{error}` is unknown or impossible") from error
+        return changes
 
     @model_validator(mode="after")
     def _home_exists(self) -> Self:
@@ -64,52 +157,52 @@ class Settings(Section):
             raise ValueError(f"there is no preset called {self.home!r}; add it under [presets]")
         return self
 
-    @property
-    def home_pose(self) -> Angles:
-        preset = self.presets.get(self.home)
-        return Angles(preset.pan, preset.tilt) if preset else STILL
+    def preset(self, name: str) -> Angles | None:
+        """`home` is the centre, until it is set."""
+        preset = self.presets.get(name)
+        return Angles(preset.pan, preset.tilt) if preset else STILL if name == "home" else None
 
 
-def load_settings(**overrides: object) -> Settings:
+def load_settings(path: Path, overrides: Mapping[str, object] | None = None) -> Settings:
     """The file's settings, under any overrides that are not None."""
-    path = home() / "settings.toml"
+    return parse_settings(path.read_bytes() if path.exists() else b"", path, overrides)
+
+
+def parse_settings(content: bytes, path: Path, overrides: Mapping[str, object] | None = None) -> Settings:
+    given = {key: value for key, value in (overrides or {}).items() if value is not None}
     try:
-        written = tomllib.loads(path.read_text(encoding="utf-8-sig")) if path.exists() else {}
-        return Settings.model_validate(
-            written | {key: value for key, value in overrides.items() if value is not None}
-        )
+        return Settings.model_validate(tomllib.loads(content.decode("utf-8-sig")) | given)
     except ValidationError as error:
-        first = error.errors()[0]
-        where = ".".join(map(str, first["loc"])) or "home"
-        fault = (
-            "no such setting"
-            if first["type"] == "extra_forbidden"
-            else first["msg"].removeprefix("Value error, ")
-        )
-        raise CamopError(f"{path}: `{where}`: {fault}. See docs/settings.md.") from error
-    except (OSError, ValueError) as error:
+        raise CamopError(f"{path}: {fault_in(error)}. See docs/settings.md.") from error
+    except ValueError as error:
         raise CamopError(f"{path}: {error}. Correct it, and save it as UTF-8 TOML.") from error
 
 
-def load_calibration() -> Calibration | None:
-    path = home() / "calibration.json"
-    if not path.exists():
-        return None
-    try:
-        stored = json.loads(path.read_bytes())
-        if stored["format"] > CALIBRATION_FORMAT:
-            raise CamopError(f"{path} was written by a newer camop. Upgrade camop, or run `camop calibrate`.")
-        return TypeAdapter(Calibration).validate_python(stored)
-    except (OSError, ValueError, KeyError, TypeError) as error:
-        raise CamopError(f"{path} is damaged. Run `camop calibrate` to make it again.") from error
+def fault_in(error: ValidationError) -> str:
+    first = error.errors()[0]
+    fault = "no such setting" if first["type"] == "extra_forbidden" else first["msg"]
+    where = ".".join(map(str, first["loc"]))
+    return f"`{where}`: " * bool(where) + fault.removeprefix("Value error, ")
 
 
-def save_calibration(calibration: Calibration) -> None:
-    draft = home() / "calibration.draft"
-    try:
-        draft.write_text(json.dumps({"format": CALIBRATION_FORMAT, **asdict(calibration)}, indent=2) + "\n")
-        draft.replace(draft.with_suffix(".json"))
-    except OSError as error:
-        raise CamopError(
-            f"The calibration cannot be saved in {draft.parent} ({error.strerror}). Free some space."
-        ) from error
+def edit_settings(path: Path, changes: Mapping[tuple[str, ...], object]) -> None:
+    """Set each path of keys, or with None remove it. The user's comments and layout stay."""
+    import tomlkit
+
+    content = path.read_bytes() if path.exists() else b"format = 1\n"
+    parse_settings(content, path)
+    document = tomlkit.parse(content.decode("utf-8-sig"))
+    for (*tables, key), value in changes.items():
+        table: Any = document
+        for name in tables:
+            table = table.setdefault(name, {})
+        if value is None:
+            table.pop(key, None)
+        else:
+            try:
+                table[key] = value
+            except TypeError as error:
+                raise CamopError(f"`{key}` cannot hold a null. Leave that part out.") from error
+    content = tomlkit.dumps(document).encode()
+    parse_settings(content, path)
+    write_whole(path, content)

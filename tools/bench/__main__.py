@@ -5,13 +5,14 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tools.bench import accuracy, peers, studio, videos
+from tools.bench import accuracy, console, endurance, firmware, peers, studio, videos
 
 BENCHMARKS = {
     benchmark.__name__: benchmark
     for group in (
         (videos.speed, peers.peers, accuracy.wider, accuracy.lfw, accuracy.sizes, videos.david, videos.girl),
         (studio.crossing, studio.calibration, studio.noise, studio.controllers, studio.scenarios),
+        (firmware.firmware, endurance.soak, endurance.endurance, console.sync, console.viewers),
     )
     for benchmark in group
 }

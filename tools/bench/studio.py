@@ -174,8 +174,7 @@ def _calibration(hardware: Hardware, seed: int) -> tuple[bool, float, float, flo
     truth, cast, script = hardware.mounting, signers_cast(0), Plan("still", seed).script()
     studio = Studio(script, truth.lens(*script.sensor), cast.presenter, cast.guests, seed)
     with closing(Rig(hardware, seed)) as rig:
-        with rig.filming(studio.render, 60) as (_, frames):
-            found = calibrate(frames, rig.link, rig.now)
+        found = calibrate(rig.film(studio.render, 60), rig.link, rig.now)
         latency = hardware.latency + true_motor_lag(rig)
     scale = found.lens(640, 360).focal / truth.lens(640, 360).focal - 1
     wired = (found.swapped, found.signs) == (truth.swapped, truth.signs)

@@ -10,6 +10,7 @@ from camop.geometry import clamp
 SPELL = 2.0  # seconds; of each spell only the quickest trip is kept, since delays only ever add
 SPELLS_KEPT, SPELLS_FOR_DRIFT = 40, 10
 MOST_DRIFT = 500e-6
+JUMP = 0.03  # seconds of disagreement which only a jump of one clock can explain
 
 
 class Trip(NamedTuple):
@@ -31,6 +32,9 @@ class BoardClock:
             self._seconds += (ticks_us - self._ticks) % TICK_PERIOD / 1e6
         self._ticks = ticks_us
         trip = Trip(received - sent, self._seconds, (sent + received) / 2 - self._seconds)
+        expected = self._offset + self.drift * trip.board_time
+        if abs(trip.offset - expected) > trip.duration / 2 + JUMP:
+            self._trips.clear()
         if self._trips and self._trips[-1].board_time // SPELL == trip.board_time // SPELL:
             if trip.duration >= self._trips[-1].duration:
                 return self._seconds

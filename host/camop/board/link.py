@@ -2,134 +2,93 @@
 
 import select
 import threading
-from bisect import bisect
-from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import NamedTuple
+from contextlib import contextmanager, suppress
 
 from camop.board.clock import BoardClock
 from camop.board.framing import LONGEST, NUMBERS, VERSION, seal, unseal
+from camop.board.head import HeadInfo, Report, Reports
 from camop.board.port import PORT_ERRORS, open_port
 from camop.errors import CamopError
 from camop.geometry import clamp
-from camop.optics import Angles, Goal
+from camop.optics import STILL, Angles, Goal
 
 HEARTBEAT = 0.05
+UNANSWERED = 12  # lines in a row, after which goals would only pile up and be obeyed late
 PATIENCE = 3.0  # seconds without an answer after which the board counts as gone
-POSES_KEPT = 400
-FURTHEST_GUESS = 0.06  # seconds by which a pose is extrapolated past the last report
-
-
-@dataclass(frozen=True, slots=True)
-class BoardInfo:
-    """What the board says of itself, in degrees and seconds."""
-
-    motors: str
-    low: Angles
-    high: Angles
-    speed: float
-    acceleration: float
-
-
-class Report(NamedTuple):
-    board_time: float
-    pan: float
-    tilt: float
-    pan_speed: float
-    tilt_speed: float
 
 
 class Link:
-    """Never blocks and never reads a clock of its own: call `service` often, or use `serviced`."""
+    """Never blocks and never reads a clock of its own: call `service` often."""
 
-    def __init__(self, port: str, now: Callable[[], float], last_pose: Angles | None = None) -> None:
+    def __init__(self, port: str, now: Callable[[], float], last_pose: Angles = STILL) -> None:
         self.name, self._port, self._now = port, open_port(port), now
-        self.info: BoardInfo | None = None
-        self.clock = BoardClock()
-        self._last_pose = last_pose or Angles(0, 0)
-        self._reports: deque[Report] = deque(maxlen=POSES_KEPT)
+        self.info: HeadInfo | None = None
+        self.last_pose = last_pose
+        self._fence: str | None = None
         self._goal: Goal | None = None
-        self._greeted = self._driving = False
         self._unread = b""
-        self._number = 0
+        self._number = self._unanswered = 0
         self._sent = [0.0] * 250  # when, by line number; the length divides NUMBERS
         self._last_sent, self._last_heard = -HEARTBEAT, now()
         self._lock = threading.Lock()
-        self._failure: CamopError | None = None
+        self._start_over()
 
     def close(self) -> None:
-        self._port.close()
+        with self._lock:
+            if self._unanswered > 1:
+                with suppress(*PORT_ERRORS):  # or closing waits for a deaf board to read
+                    self._port.reset_output_buffer()
+            self._port.close()
 
-    def connect(self, wait: Callable[[], object]) -> BoardInfo:
-        """Shake hands and start the motors, calling `wait` to let time pass."""
-        while not (self._driving and self.info):
-            self.service()
+    def greet(self, wait: Callable[[], object]) -> HeadInfo:
+        """Shake hands without starting the motors, calling `wait` to let time pass."""
+        while not self.info:
+            self.service(start=False)
             wait()
         return self.info
 
-    def service(self) -> None:
-        """Read what has come, and send a heartbeat if one is due."""
+    def connect(self, wait: Callable[[], object]) -> None:
+        """Shake hands, start the motors and let them home."""
+        while self.state != "ready":
+            self.service()
+            wait()
+
+    def service(self, start: bool = True) -> None:
         with self._exchange():
             *lines, self._unread = (self._unread[-LONGEST:] + self._port.read(4096)).split(b"\n")
             for line in lines:
                 if message := unseal(line.strip()):
                     self._hear(*message)
-            if self._now() - self._last_heard > PATIENCE:
+            if self._unanswered >= UNANSWERED and self._now() - self._last_heard > PATIENCE:
                 raise CamopError(
-                    f"No answer from camop's firmware on {self.name}. Check the cable, and flash the board."
+                    f"No answer from camop's firmware on {self.name}. Check the cable, or run `camop flash`."
                 )
-            if self._now() - self._last_sent >= HEARTBEAT:
+            if self._now() - self._last_sent >= HEARTBEAT and (start or not self._greeted):
                 self._speak()
 
-    @contextmanager
-    def serviced(self) -> Iterator[None]:
-        """Service the link from a thread, so that the heartbeat does not wait for frames."""
-        done = threading.Event()
-
-        def serve() -> None:
-            try:
-                while not done.is_set():
-                    self.wait()
-                    self.service()
-            except CamopError as error:
-                self._failure = error
-
-        thread = threading.Thread(target=serve, name="board", daemon=True)
-        thread.start()
-        try:
-            yield
-        finally:
-            done.set()
-            thread.join()
-
     def wait(self) -> None:
-        """Sleep until the board says something, or briefly."""
-        select.select([self._port], [], [], HEARTBEAT / 10)
+        select.select([self._port], [], [], HEARTBEAT / 5)
 
     def aim(self, goal: Goal | None) -> None:
-        """Send the head toward `goal`, in the board's own angles. None eases it to a stop."""
-        if self._failure:
-            raise self._failure
         with self._exchange():
-            self._goal = goal
-            self._speak()
+            if self.state == "ready":
+                self._goal = goal
+                self._speak()
+
+    def fence(self, low: Angles, high: Angles) -> None:
+        with self._lock:
+            self._fence, self._fenced = f"FENCE {_milli(low.pan, high.pan, low.tilt, high.tilt)}", False
 
     def pose_at(self, time: float) -> Angles:
-        """Where the board had the head at that moment of the host's clock."""
         with self._lock:
-            reports, moment = self._reports, self.clock.board_time(time)
-            if not reports:
-                return self._last_pose
-            index = bisect(reports, (moment,))
-            a = reports[max(index - 1, 0)]
-            if 0 < index < len(reports):
-                b = reports[index]
-                share = (moment - a.board_time) / (b.board_time - a.board_time)
-                return Angles(a.pan + share * (b.pan - a.pan), a.tilt + share * (b.tilt - a.tilt))
-            ahead = clamp(moment - a.board_time, 0, FURTHEST_GUESS)
-            return Angles(a.pan + a.pan_speed * ahead, a.tilt + a.tilt_speed * ahead)
+            return self._reports.pose_at(self.clock.board_time(time)) if self._reports else self.last_pose
+
+    def _start_over(self) -> None:
+        """The board may have been reset, and its clock with it."""
+        self.state, self.clock, self._reports = "connecting", BoardClock(), Reports()
+        self._goal = None
+        self._greeted = self._fenced = False
 
     @contextmanager
     def _exchange(self) -> Iterator[None]:
@@ -137,52 +96,59 @@ class Link:
             try:
                 yield
             except PORT_ERRORS as error:
-                raise CamopError(
-                    f"Lost the board on {self.name}. Check its cable and start again."
-                ) from error
+                raise CamopError(f"Lost the board on {self.name}. Check its cable.") from error
 
     def _speak(self) -> None:
-        now, goal = self._now(), self._goal
+        if self._unanswered == UNANSWERED:
+            self._start_over()
+        self._unanswered += 1
         if not self._greeted:
-            text = f"HELLO {VERSION}"
-        elif not self._driving:
-            text = f"START {_milli(*self._last_pose)}"
-        elif goal:
-            text = f"AIM {_milli(*goal.angles, *goal.velocity, max(now - goal.time, 0))}"
-        else:
-            text = "HOLD"
+            self._port.write(b"\n")  # ends whatever another program may have left in the board's buffer
+            return self._send(f"HELLO {VERSION}")
+        if self._fence and not self._fenced:
+            self._send(self._fence)
+        if self.state == "connecting":
+            return self._send(f"START {_milli(*self.last_pose)}")
+        if goal := self._goal:
+            return self._send(f"AIM {_milli(*goal.angles, *goal.velocity, max(self._now() - goal.time, 0))}")
+        return self._send("HOLD")
+
+    def _send(self, text: str) -> None:
         self._number = (self._number + 1) % NUMBERS
-        self._sent[self._number % len(self._sent)] = self._last_sent = now
-        # The newline ends whatever another program may have left in the board's buffer.
-        self._port.write((b"" if self._greeted else b"\n") + seal(self._number, text))
+        self._sent[self._number % len(self._sent)] = self._last_sent = self._now()
+        self._port.write(seal(self._number, text))
 
     def _hear(self, number: int, words: list[str]) -> None:
         match words:
             case ["CAMOP", version, *_] if version != str(VERSION):
                 raise CamopError(
-                    f"The board on {self.name} speaks protocol {version}, not {VERSION}. Flash it again."
+                    f"The board on {self.name} speaks protocol {version}, not {VERSION}. Run `camop flash`."
                 )
-            case ["CAMOP", _, motors, *limits]:
+            case ["CAMOP", _, motors, *limits, build]:
                 pan_low, pan_high, tilt_low, tilt_high, speed, acceleration = (int(n) / 1000 for n in limits)
                 low, high = Angles(pan_low, tilt_low), Angles(pan_high, tilt_high)
-                self.info, self._greeted = BoardInfo(motors, low, high, speed, acceleration), True
+                self.info = HeadInfo(motors, low, high, speed, acceleration, build)
+                self._greeted, self._fenced = True, False
+            case ["FENCED", *bounds]:
+                self._fenced = self._fence == " ".join(["FENCE", *bounds])
             case ["POSE", ticks, *motion, state] if self._greeted:
-                self._driving = state != "off"
+                self.state = {"off": "connecting", "homing": "homing"}.get(state, "ready")
                 moment = self.clock.observe(self._sent[number % len(self._sent)], int(ticks), self._now())
-                if self._driving:
+                if self.state == "ready":
                     self._reports.append(report := Report(moment, *(int(n) / 1000 for n in motion)))
-                    self._last_pose = Angles(report.pan, report.tilt)
+                    self.last_pose = Angles(report.pan, report.tilt)
             case ["ERROR", "settings", name]:
+                raise CamopError(f"The board's settings are wrong at `{name}`. Run `camop flash`.")
+            case ["ERROR", "switch", axis]:
                 raise CamopError(
-                    f"The board's settings.json is wrong at `{name}`. See docs/board.md, and copy it again."
+                    f"The {axis} motor did not find its end switch. Check its wire and the motor's power and"
+                    " direction, then replug the board."
                 )
-            case ["ERROR", "hello"]:  # the board has reset, and its clock with it
-                self._greeted = self._driving = False
-                self.clock = BoardClock()
-                self._reports.clear()
+            case ["ERROR", "hello"]:
+                self._start_over()
             case _:
                 return
-        self._last_heard = self._now()
+        self._last_heard, self._unanswered = self._now(), 0
 
 
 def _milli(*values: float) -> str:

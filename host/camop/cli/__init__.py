@@ -6,9 +6,9 @@ import sys
 
 import typer
 
-from camop.cli import following, pictures, simulating
+from camop.cli import following, pictures, running, simulating, tending
 from camop.cli.common import say
-from camop.errors import CamopError
+from camop.errors import CamopError, explained
 
 app = typer.Typer(
     help="A camera operator in a box: knows the presenter from the guests, and keeps them framed.",
@@ -17,7 +17,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for group in (pictures.app, following.app, simulating.app):
+for group in (pictures.app, following.app, running.app, tending.app, simulating.app):
     app.add_typer(group)
 
 
@@ -27,9 +27,6 @@ def main() -> None:
     bytes(30 << 20)  # having freed a block this big, glibc reuses frames' memory instead of unmapping it
     try:
         app(prog_name="camop")
-    except CamopError as error:
-        say(str(error))
-        sys.exit(1)
-    except OSError as error:
-        say(f"{error.filename or 'camop'}: {error.strerror}. Check the path and the free space.")
+    except (CamopError, OSError) as error:
+        say(explained(error))
         sys.exit(1)

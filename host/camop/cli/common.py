@@ -11,6 +11,17 @@ import typer
 
 Json = Annotated[bool, typer.Option("--json", help="Print JSON Lines, and nothing else, on stdout.")]
 Threads = Annotated[int, typer.Option(min=1, max=64, metavar="N", help="Threads for the networks.")]
+Follow = Annotated[
+    list[str] | None, typer.Option(metavar="NAME", help="Whom to follow. Repeat it, by priority.")
+]
+Camera = Annotated[
+    str | None,
+    typer.Option(metavar="SOURCE", help="auto, pi, a USB camera's number or device, a URL, a file."),
+]
+Port = Annotated[
+    str | None, typer.Option("--port", metavar="PORT", help="The board's port, visca://HOST, or none.")
+]
+Listen = Annotated[str | None, typer.Option(metavar="ADDRESS[:PORT]", help="Where the console listens.")]
 CORES = min(os.cpu_count() or 1, 4)
 
 
@@ -20,8 +31,14 @@ class StyleName(StrEnum):
     lively = "lively"
 
 
+class ModeName(StrEnum):
+    presenter = "presenter"
+    anyone = "anyone"
+    group = "group"
+
+
 def say(message: str) -> None:
-    print(message, file=sys.stderr)
+    print(message, file=sys.stderr, flush=True)
 
 
 def report(as_json: bool, record: object, text: str) -> None:

@@ -139,7 +139,10 @@ def forget(name: str, as_json: Json = False) -> None:
     """Erase a person and their faces."""
     from camop.people.gallery import Gallery
 
-    name = Gallery().forget(name)
+    gallery = Gallery()
+    name = gallery.forget(name)
+    for path in gallery.set_aside():
+        say(f"The damaged file {path} may still hold their face. Delete it.")
     report(as_json, {"name": name, "forgotten": True}, f"{name} is forgotten.")
 
 

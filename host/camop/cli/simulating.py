@@ -1,17 +1,18 @@
 """Commands that run the simulated studio."""
 
-from collections.abc import Callable, Iterable
-from contextlib import ExitStack
+from collections.abc import Iterable
+from contextlib import ExitStack, closing, suppress
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from camop.cli.common import Json, StyleName, Threads, report, say
+from camop.cli.common import Json, Listen, StyleName, Threads, report, say
 
 if TYPE_CHECKING:
-    from camop.sim.trial import Trial
+    from camop.sim.scores import Log
+    from camop.sim.trial import Plan
 
 app = typer.Typer()
 Material = Annotated[Path | None, typer.Option(metavar="PATH", help="A photo, a folder or a video.")]
@@ -28,25 +29,12 @@ def _check(value: str, choices: Iterable[str], option: str) -> None:
         raise typer.BadParameter(f"{value!r} is not one of {', '.join(choices)}.", param_hint=option)
 
 
-def _play(trial: "Trial", video: Path | None, tell: Callable[[str], object] | None = None) -> None:
-    from camop.follow.outputs import outputs
-    from camop.follow.status import Reporter
-
-    reporter = told = None
-    with outputs(video, None, trial.plan.style) as write:
-        for shot in trial.shots():
-            write(shot.frame.image, shot.scene, shot.view, trial.director.ignored)
-            reporter = reporter or Reporter(trial.director, trial.mount.reach)
-            if tell and (status := reporter.status(shot)) is not told:
-                tell(f"{trial.log.rows[-1].time:5.1f} s  {(told := status)}")
-
-
-def _report(trial: "Trial", as_json: bool) -> None:
-    scores: dict[str, object] = {"scenario": trial.plan.scenario, "seed": trial.plan.seed}
-    for key, value in trial.log.scores().items():
+def _report(log: "Log", plan: "Plan", micropython: bool, as_json: bool) -> None:
+    scores: dict[str, object] = {"scenario": plan.scenario, "seed": plan.seed}
+    for key, value in log.scores().items():
         scores[key] = value and round(value, 2 if key in ("travel_deg", "overshoot_deg") else 4)
     scores["detector"] = "neural"
-    scores["firmware"] = "MicroPython" if trial.rig.board.micropython else "CPython"
+    scores["firmware"] = "MicroPython" if micropython else "CPython"
     report(
         as_json, scores, "\n".join(f"{key:15} {value}" for key, value in scores.items() if value is not None)
     )
@@ -79,6 +67,7 @@ def sim(
     SCENARIO is still, step, walk, crossing, turn-away, leave-return, poster, screen, lectern, lights,
     hall or guests-only.
     """
+    from camop.follow.outputs import outputs
     from camop.sim.camera import Hardware
     from camop.sim.cast import Cast
     from camop.sim.report import write_trace
@@ -88,15 +77,22 @@ def sim(
     _check(scenario, SCENARIOS, "SCENARIO")
     _check(controller, SIM_CONTROLLERS, "--controller")
     plan = Plan(
-        scenario, seed, SIM_CONTROLLERS[controller], style, Hardware(motors, fps, latency / 1000), slowdown
+        scenario,
+        seed,
+        SIM_CONTROLLERS[controller],
+        style,
+        Hardware(motors.value, fps, latency / 1000),
+        slowdown,
     )
     trial = Trial(plan, Cast.load(presenter, enroll, guest or (), threads, say))
     with ExitStack() as stack:
         table = trace and stack.enter_context(trace.open("w"))
-        _play(trial, record)
+        write = stack.enter_context(outputs(record, None, style))
+        for shot in trial.shots():
+            write(shot.frame.image, shot.scene, shot.view, trial.director.ignored)
         if table:
             write_trace(trial.log, table)
-    _report(trial, as_json)
+    _report(trial.log, plan, trial.rig.board.micropython, as_json)
 
 
 @app.command()
@@ -105,32 +101,38 @@ def demo(
         "camop-demo"
     ),
     forever: Annotated[
-        bool, typer.Option("--forever", help="Play scene after scene, and write nothing.")
+        bool, typer.Option("--forever", help="Keep the console open, scene after scene.")
     ] = False,
+    listen: Listen = "127.0.0.1",
     motors: Motors = Motors.servo,
     seed: Seed = 0,
     threads: Threads = 1,
     as_json: Json = False,
 ) -> None:
-    """Watch a simulated head pick the presenter out from guests and follow her, in real time."""
-    from dataclasses import replace
+    """Run the appliance in the simulated studio, in real time, with its console."""
+    from itertools import count
 
+    from camop.cli.running import console_at, open_console
+    from camop.follow.outputs import outputs
+    from camop.paths import home
     from camop.sim.camera import Hardware
-    from camop.sim.cast import Cast
+    from camop.sim.demo import Demo
     from camop.sim.report import plot_aim
-    from camop.sim.trial import Plan, Trial
+    from camop.sim.trial import Plan
 
-    cast = Cast.load(threads=threads, note=say)
-    plan = Plan("crossing", seed, hardware=Hardware(motors))
     if not forever:
         out.mkdir(parents=True, exist_ok=True)
-    say(f"The head calibrates itself (9 s), then follows {cast.roster.names[0]} among guests (30 s).")
-    while True:
-        trial = Trial(plan, cast, live=True)
-        _play(trial, None if forever else out / "camera.mp4", say)
-        _report(trial, as_json)
-        if not forever:
-            plot_aim({"camera": trial.log}, out / "aim.png")
-            say(f"Wrote {out / 'camera.mp4'} and {out / 'aim.png'}.")
-            return
-        plan = replace(plan, seed=plan.seed + 1, calibration=trial.mount.calibration)
+    hardware, video = Hardware(motors.value), None if forever else out / "camera.mp4"
+    with (
+        suppress(KeyboardInterrupt),
+        closing(Demo(hardware, seed, threads, say)) as show,
+        closing(open_console(show.appliance, console_at(listen), home())),
+        outputs(video, None, "normal") as write,
+    ):
+        for number in count(seed) if forever else [seed]:
+            plan = Plan("crossing", number)
+            for shot in show.play(plan.script()):
+                write(shot.frame.image, shot.scene, shot.view, show.appliance.director.ignored)
+            _report(show.log, plan, show.studio.board.micropython, as_json)
+        plot_aim({"camera": show.log}, out / "aim.png")
+        say(f"Wrote {video} and {out / 'aim.png'}. `camop demo --forever` keeps the console open.")

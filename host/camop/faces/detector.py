@@ -2,6 +2,7 @@
 
 from functools import lru_cache
 from math import ceil, log, sqrt
+from pathlib import Path
 from typing import NamedTuple
 
 import cv2
@@ -41,8 +42,8 @@ class Look(NamedTuple):
 class Detector:
     """Inside, a face is a row: x, y, w, h, score, then five landmarks as x, y."""
 
-    def __init__(self, threads: int = 1) -> None:
-        self.network = Network("detector", 64, threads)
+    def __init__(self, threads: int = 1, folder: Path | None = None) -> None:
+        self.network = Network("detector", 64, threads, folder)
         self.min_score = self.network.thresholds["score"]
         self.overlap = self.network.thresholds["overlap"]
 

@@ -6,7 +6,7 @@ import os
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +14,7 @@ from ai_edge_litert.interpreter import Interpreter
 
 from camop.errors import CamopError
 from camop.geometry import Array, Image
-from camop.paths import shipped
+from camop.paths import in_use
 
 PIXELS_KEPT = 5_000_000  # over all the input sizes that a thread keeps ready, since each holds memory
 
@@ -71,8 +71,10 @@ class Session:
 class Network:
     """Callable from any thread, at any input size. `side` is the size that it is tried at on loading."""
 
-    def __init__(self, name: str, side: int, threads: int = 1) -> None:
-        folder = Path(os.environ.get("CAMOP_MODELS") or shipped("models"))
+    _announced = False
+
+    def __init__(self, name: str, side: int, threads: int = 1, folder: Path | None = None) -> None:
+        folder = folder or in_use("models")
         path = folder / "manifest.json"
         cure = "Reinstall camop, or restore its models folder."
         try:
@@ -92,8 +94,9 @@ class Network:
         self._local = threading.local()
         self.pixels_run = 0  # the measure of its work
         try:
-            with _muted_stderr():
+            with nullcontext() if Network._announced else _muted_stderr():
                 self._session(side, side)
+            Network._announced = True
         except (ValueError, RuntimeError) as error:
             raise CamopError(f"Model file {path} is not a {name} that LiteRT can run. {cure}") from error
 

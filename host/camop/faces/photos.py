@@ -8,16 +8,18 @@ from camop.faces.face import Face, main_face
 from camop.faces.recognizer import Portrait, Recognizer
 from camop.geometry import Box, Image
 from camop.media.stills import read_image
+from camop.paths import in_use
 
 
 class Photos:
     def __init__(self, threads: int = 1, cropped: bool = False, min_score: float | None = None) -> None:
         self._threads, self._cropped, self._min_score = threads, cropped, min_score
-        self.detector = Detector(threads)
+        self.models = in_use("models")  # found once, so that a deploy cannot come between the two
+        self.detector = Detector(threads, self.models)
 
     @cached_property
     def recognizer(self) -> Recognizer:
-        return Recognizer(self._threads)
+        return Recognizer(self._threads, self.models)
 
     def faces(self, file: str) -> tuple[Image, list[Face]]:
         image = read_image(file)

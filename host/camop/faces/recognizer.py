@@ -1,6 +1,7 @@
 """From a face to 512 numbers that say whose it is."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
@@ -23,8 +24,8 @@ class Portrait:
 
 
 class Recognizer:
-    def __init__(self, threads: int = 1) -> None:
-        self.network = Network("recognizer", SIDE, threads)
+    def __init__(self, threads: int = 1, folder: Path | None = None) -> None:
+        self.network = Network("recognizer", SIDE, threads, folder)
         self.hash = self.network.hash
         self.same = self.network.thresholds["same"]
         self.known = self.network.thresholds["known"]

@@ -6,7 +6,7 @@ from math import cos, sin, tau
 
 import numpy as np
 
-from camop.board.link import Link
+from camop.board.head import Head
 from camop.errors import CamopError
 from camop.follow.fitting import Response, fit_lens, fit_response
 from camop.follow.mount import USUAL_MOTOR_LAG, Calibration
@@ -35,11 +35,11 @@ class Wiggle:
     delivery: float | None  # from exposure to arrival, if the camera says
 
 
-def calibrate(frames: Iterator[Frame], link: Link, now: Callable[[], float]) -> Calibration:
-    assert link.info
+def calibrate(frames: Iterator[Frame], head: Head, now: Callable[[], float]) -> Calibration:
+    assert head.info
     first = _next(frames)
-    centre = link.pose_at(now())
-    wiggles = [_wiggle(axis, centre, frames, link, now) for axis in (0, 1)]
+    centre = head.pose_at(now())
+    wiggles = [_wiggle(axis, centre, frames, head, now) for axis in (0, 1)]
     ways = [np.median(wiggle.response.flow, axis=0) for wiggle in wiggles]
     across = [abs(x) > abs(y) for x, y in ways]
     if across[0] == across[1]:
@@ -63,12 +63,12 @@ def calibrate(frames: Iterator[Frame], link: Link, now: Callable[[], float]) -> 
         bend=round(lens.bend, 3),
         backlash=(wiggles[pan].response.slack, wiggles[tilt].response.slack),
         latency=round(delay + (delivery or 0), 4),
-        motor_lag=round(USUAL_MOTOR_LAG[link.info.motors] if delivery is None else delay, 4),
+        motor_lag=round(USUAL_MOTOR_LAG[head.info.motors] if delivery is None else delay, 4),
     )
 
 
 def _wiggle(
-    axis: int, centre: Angles, frames: Iterator[Frame], link: Link, now: Callable[[], float]
+    axis: int, centre: Angles, frames: Iterator[Frame], head: Head, now: Callable[[], float]
 ) -> Wiggle:
     frame = _next(frames)
     if too_dark(frame.image):
@@ -83,14 +83,14 @@ def _wiggle(
     while (elapsed := now() - start) < sum(WAVES) + REST:
         offset, speed = _wave(elapsed)
         unit = np.eye(2)[axis]
-        link.aim(Goal(now(), Angles(*(centre + offset * unit)), Angles(*(speed * unit))))
+        head.aim(Goal(now(), Angles(*(centre + offset * unit)), Angles(*(speed * unit))))
         frame = _next(frames)
         times.append(frame.time if frame.exposed is None else frame.exposed)
         deliveries += [] if frame.exposed is None else [frame.time - frame.exposed]
         shifts.append(corners.find_in(frame.image) - corners.points)
-        while (moment := start + len(driven) * Response.STEP) < now() - 0.06:  # the link forgets old poses
-            driven.append(link.pose_at(moment)[axis])
-    link.aim(None)
+        while (moment := start + len(driven) * Response.STEP) < now() - 0.06:  # the head forgets old poses
+            driven.append(head.pose_at(moment)[axis])
+    head.aim(None)
     kept = ~np.isnan(np.array(shifts)).any(axis=(0, 2))
     if kept.sum() < FEWEST_CORNERS:
         raise CamopError("The scene changed too much to calibrate. Keep the view clear and the light steady.")

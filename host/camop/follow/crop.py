@@ -51,14 +51,15 @@ class Crop:
 
     def __init__(self, slack: float) -> None:
         """`slack` is how many face sizes the presenter may stray before the crop moves."""
-        self._slack = slack
+        self.slack = slack
         self._x, self._y = Eased(0, 0.2), Eased(HEAD_ROOM, 0.4)
         self._height, self._lead = Eased(1, 0.8), Eased(0, 0.5)
         self._last: Scene | None = None
         self._last_found = -HOLD
         self._wish = WIDE
 
-    def frame(self, scene: Scene, picture: Box) -> Box:
+    def frame(self, scene: Scene, picture: Box, aspect: float | None = None) -> Box:
+        """The part of the picture to show. It has the picture's own shape, unless an `aspect` is given."""
         last, self._last = self._last, scene
         elapsed = scene.time - last.time if last else 0.0
         if target := scene.target:
@@ -76,9 +77,11 @@ class Crop:
             self._last_found = scene.time
         elif scene.time - self._last_found > HOLD:
             self._wish = WIDE
-        wish, slack = self._wish, self._slack * self._wish.size
+        wish, slack = self._wish, self.slack * self._wish.size
         share = self._height.follow(clamp(wish.height, 1 / MOST_ZOOM, 1), 0.08 * (wish is not WIDE), elapsed)
-        w, h = share * picture.w, share * picture.h
+        aspect = aspect or picture.w / picture.h
+        h = min(share * picture.h, picture.w / aspect)
+        w = h * aspect
         left = self._x.follow(wish.x, slack, elapsed) * picture.h + (picture.w - w) / 2
         left += LEAD_ROOM * self._lead.follow(wish.lead, 0, elapsed) * w
         top = self._y.follow(wish.y, slack, elapsed) * picture.h - HEAD_ROOM * h

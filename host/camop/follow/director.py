@@ -1,7 +1,7 @@
 """Whom to follow."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from camop.follow.doubles import Doubles
@@ -11,6 +11,7 @@ from camop.optics import Angles
 from camop.tracking.scene import Sighting
 
 HANDOVER = 1.0  # seconds for which a presenter of higher priority must be there before the camera turns
+PICK_KEPT = 10.0  # seconds for which someone picked by hand is waited for
 ROLL_CALL = 0.4  # the longest wait, at first, for the recognizer to see everyone: a double may be among them
 
 
@@ -20,14 +21,34 @@ class Mode(StrEnum):
     GROUP = "group"
 
 
+@dataclass
+class Pick:
+    """Whom the user chose by hand."""
+
+    track: int
+    name: str | None
+    missing_since: float | None = None
+
+
 class Director:
     def __init__(self, mode: Mode, presenters: Sequence[str] = (), ignore: Sequence[Zone] = ()) -> None:
-        """`presenters` are in order of priority."""
-        self.mode, self.presenters, self._ignore = mode, list(presenters), tuple(ignore)
+        self.brief(mode, presenters, ignore)
+        self.picked: Pick | None = None
         self._doubles = Doubles()
         self.target: Sighting | None = None
         self._last_track: int | None = None
         self._waiting_since: float | None = None
+
+    def brief(self, mode: Mode, presenters: Sequence[str], ignore: Sequence[Zone]) -> None:
+        """`presenters` are in order of priority."""
+        self.mode, self.presenters, self._ignore = mode, list(presenters), tuple(ignore)
+
+    def pick(self, track: int, name: str | None) -> None:
+        self.picked = Pick(track, name)
+
+    def release(self) -> None:
+        if self.picked:
+            self.picked = self._last_track = None
 
     @property
     def ignored(self) -> tuple[Zone, ...]:
@@ -40,7 +61,11 @@ class Director:
         eligible = [
             f for f in faces if f is current or not any(zone.holds(f.angles) for zone in self._ignore)
         ]
-        if self.mode is Mode.PRESENTER:
+        if self.picked:
+            self._doubles.watch(faces, current)
+            self.target = self._find(self.picked, time, faces)
+        elif self.mode is Mode.PRESENTER:
+            current = current if current and current.name in self.presenters else None
             self._doubles.watch(faces, current)
             self.target = self._presenter(time, eligible, current)
         elif self.mode is Mode.GROUP:
@@ -50,6 +75,16 @@ class Director:
         if self.target:
             self._last_track = self.target.track
         return self.target
+
+    def _find(self, pick: Pick, time: float, faces: Sequence[Sighting]) -> Sighting | None:
+        namesakes = (f for f in faces if pick.name and f.name == pick.name and not self._doubles.is_double(f))
+        if found := next((f for f in faces if f.track == pick.track), None) or next(namesakes, None):
+            pick.track, pick.missing_since = found.track, None
+        elif pick.missing_since is None:
+            pick.missing_since = time
+        elif time - pick.missing_since > PICK_KEPT:
+            self.release()
+        return found
 
     def _presenter(self, time: float, faces: list[Sighting], current: Sighting | None) -> Sighting | None:
         matches = [

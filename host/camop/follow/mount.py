@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 
-from camop.board.link import Link
+from camop.board.head import Head
 from camop.follow.zones import Zone
 from camop.geometry import clamp
 from camop.media.frame import Frame
 from camop.optics import STILL, Angles, Goal, Lens
 
-USUAL_MOTOR_LAG = {"servo": 0.05, "stepper": 0.0}
+USUAL_MOTOR_LAG = {"servo": 0.05, "stepper": 0.0, "visca": 0.0}
 ANYWHERE = Zone(-360, 360, -360, 360)
 
 
@@ -41,28 +41,34 @@ class Calibration:
 
 
 class Mount:
-    """The pan/tilt head in room angles. With no link it is a fixed camera."""
+    """The pan/tilt head in room angles. With no head it is a fixed camera."""
 
     def __init__(
-        self, link: Link | None, calibration: Calibration, limits: Zone = ANYWHERE, home: Angles = STILL
+        self, head: Head | None, calibration: Calibration, limits: Zone = ANYWHERE, home: Angles = STILL
     ) -> None:
-        self._link, self.calibration = link, calibration
+        self._head, self.calibration = head, calibration
         self._pose: Angles | None = None
-        info = link and link.info
+        info = head and head.info
         travel = Zone.between(*map(calibration.to_room, (info.low, info.high))) if info else Zone(0, 0, 0, 0)
         self.reach = limits.within(travel)
         self.home = self.reach.nearest(home)
+        if head:
+            left, right, bottom, top = self.reach
+            fence = Zone.between(*map(calibration.to_board, (Angles(left, bottom), Angles(right, top))))
+            head.fence(Angles(fence.left, fence.bottom), Angles(fence.right, fence.top))
+
+    def driven_at(self, time: float) -> Angles:
+        """Where the motors were being driven to."""
+        return self.calibration.to_room(self._head.pose_at(time)) if self._head else STILL
 
     def pose_at(self, exposure: float) -> Angles:
         """Where the camera truly pointed. Ask in order of time: slack makes it depend on the way there."""
-        if self._link is None:
-            return STILL
-        driven = self.calibration.to_room(self._link.pose_at(exposure - self.calibration.motor_lag))
+        driven = self.driven_at(exposure - self.calibration.motor_lag)
         places = zip(self._pose or driven, driven, self.calibration.backlash, strict=True)
         self._pose = Angles(*(clamp(was, now - slack / 2, now + slack / 2) for was, now, slack in places))
         return self._pose
 
     def aim(self, goal: Goal | None) -> None:
-        if self._link:
+        if self._head:
             to_board = self.calibration.to_board
-            self._link.aim(goal and Goal(goal.time, to_board(goal.angles), to_board(goal.velocity)))
+            self._head.aim(goal and Goal(goal.time, to_board(goal.angles), to_board(goal.velocity)))

@@ -34,6 +34,8 @@ def outputs(
             if write_marked:
                 write_marked(annotated(image, scene, view, ignored), scene.time)
             if write_framed:
-                write_framed(enlarged(image, crop.frame(scene, Box.of(image))), scene.time)
+                write_framed(
+                    enlarged(image, crop.frame(scene, Box.of(image)), *image.shape[1::-1]), scene.time
+                )
 
         yield write

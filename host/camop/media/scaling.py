@@ -28,9 +28,8 @@ def cut(image: Image, region: Box, width: int, height: int) -> Image:
     return canvas
 
 
-def enlarged(image: Image, region: Box) -> Image:
-    """`region` at the whole picture's size, to a fraction of a pixel so that slow moves do not judder."""
-    height, width = image.shape[:2]
+def enlarged(image: Image, region: Box, width: int, height: int) -> Image:
+    """`region` at the given size, to a fraction of a pixel so that slow moves do not judder."""
     scale = width / region.w
     shift = [(0.5 - edge) * scale - 0.5 for edge in region[:2]]
     matrix = np.array([[scale, 0, shift[0]], [0, scale, shift[1]]])

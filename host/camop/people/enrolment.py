@@ -53,12 +53,12 @@ class Outcome(NamedTuple):
     name: str
     added: int
     faces: int  # that the person now has; 0 if nothing could be read
-    failed: bool  # some path was of no use
+    failed: bool = False  # some path was of no use
 
 
 def enrol(gallery: Gallery, name: str, paths: Iterable[Path], photos: Photos, note: Note) -> Outcome:
     """Add the person in one transaction. A file of no use is noted, and the rest still count."""
-    enrolled, recognizer = gallery.spelling(name), photos.recognizer
+    tidy_name(name)
     enrolment, failed = Enrolment(photos, note), False
     waiting = list(paths)[::-1]
     while waiting:
@@ -70,20 +70,11 @@ def enrol(gallery: Gallery, name: str, paths: Iterable[Path], photos: Photos, no
         except CamopError as error:
             note(str(error))
             failed = True
-    roster = Roster.load(gallery, recognizer)
-    likeness = partial(roster.score, name=enrolled) if enrolled else None
-    name = enrolled or tidy_name(name)
-    if not (chosen := enrolment.choose(likeness)):
-        return Outcome(name, 0, 0, failed)
-    if (match := roster.identify(chosen[0].portrait).name) not in (None, name):
-        note(f"This looks like {match}, who is enrolled already. If so, `camop forget` one name.")
-    fresh = [c for c in chosen if not likeness or likeness(c.portrait) < DUPLICATE]
-    gallery.add(name, [to_stored(c.portrait, str(c.file), recognizer) for c in fresh])
-    return Outcome(name, len(fresh), gallery.people()[name], failed)
+    return enrolment.store(gallery, name)._replace(failed=failed)
 
 
 class Enrolment:
-    """`read` each file, then `choose`."""
+    """`read` each file or `take` each face, then `choose` or `store`."""
 
     def __init__(self, photos: Photos, note: Note) -> None:
         self._photos, self._recognizer, self._note = photos, photos.recognizer, note
@@ -104,6 +95,22 @@ class Enrolment:
                 f"{file}: no clear face found. Use a sharp, well-lit picture of the face from the front."
             )
         self._candidates += found
+
+    def take(self, portrait: Portrait, source: str) -> None:
+        self._candidates.append(Candidate(portrait, Path(source), self._pictures, 1.0, True))
+        self._pictures += 1
+
+    def store(self, gallery: Gallery, name: str) -> Outcome:
+        enrolled, roster = gallery.spelling(name), Roster.load(gallery, self._recognizer)
+        likeness = partial(roster.score, name=enrolled) if enrolled else None
+        name = enrolled or tidy_name(name)
+        if not (chosen := self.choose(likeness)):
+            return Outcome(name, 0, 0)
+        if (match := roster.identify(chosen[0].portrait).name) not in (None, name):
+            self._note(f"This looks like {match}, who is enrolled already. If so, forget one of the names.")
+        fresh = [c for c in chosen if not likeness or likeness(c.portrait) < DUPLICATE]
+        gallery.add(name, [to_stored(c.portrait, str(c.file), self._recognizer) for c in fresh])
+        return Outcome(name, len(fresh), gallery.people()[name])
 
     def choose(self, likeness_to_enrolled: Callable[[Portrait], float] | None = None) -> list[Candidate]:
         """Varied, sharp faces of the main person. What is enrolled already can settle who that is."""

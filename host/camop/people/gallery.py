@@ -1,5 +1,8 @@
 """The enrolled people and their faces, in one SQLite file."""
 
+import hashlib
+import secrets
+import shutil
 import sqlite3
 import unicodedata
 from collections.abc import Iterator, Sequence
@@ -9,8 +12,9 @@ from typing import NamedTuple
 
 from camop.errors import CamopError
 from camop.paths import home
+from camop.storage import ensure_private, replacing, spare_of
 
-FORMAT = 1
+FILE, FORMAT = "gallery.sqlite", 1
 LONGEST_NAME = 100
 SCHEMA = f"""
     BEGIN IMMEDIATE;
@@ -29,6 +33,10 @@ SCHEMA = f"""
 """
 
 
+class DamagedError(CamopError):
+    """The gallery's file is no longer a sound database."""
+
+
 class StoredFace(NamedTuple):
     source: str
     model: str
@@ -43,7 +51,7 @@ def tidy_name(name: str) -> str:
     return name
 
 
-def _key(name: str) -> str:
+def key_of(name: str) -> str:
     """Names that differ only in case or spacing are one person."""
     return tidy_name(name).casefold()
 
@@ -52,7 +60,8 @@ class Gallery:
     """Each call is a transaction of its own, so several programs can share the file."""
 
     def __init__(self, path: Path | None = None) -> None:
-        self.path = path or home() / "gallery.sqlite"
+        self.path = path or home() / FILE
+        self._spare = spare_of(self.path)
 
     def people(self) -> dict[str, int]:
         """How many faces each person has, in order of enrolment."""
@@ -65,7 +74,7 @@ class Gallery:
     def spelling(self, name: str) -> str | None:
         """The name as it was enrolled, if it was."""
         with self._open() as db:
-            row = db.execute("SELECT name FROM people WHERE key = ?", (_key(name),)).fetchone()
+            row = db.execute("SELECT name FROM people WHERE key = ?", (key_of(name),)).fetchone()
         return row[0] if row else None
 
     def enrolled(self, name: str) -> str:
@@ -77,25 +86,58 @@ class Gallery:
     def add(self, name: str, faces: Sequence[StoredFace]) -> None:
         with self._open(create=True) as db:
             db.execute(
-                "INSERT OR IGNORE INTO people (name, key) VALUES (?, ?)", (tidy_name(name), _key(name))
+                "INSERT OR IGNORE INTO people (name, key) VALUES (?, ?)", (tidy_name(name), key_of(name))
             )
             db.executemany(
                 "INSERT INTO faces (person, source, model, embedding, crop)"
                 " VALUES ((SELECT id FROM people WHERE key = ?), ?, ?, ?, ?)",
-                [(_key(name), *face) for face in faces],
+                [(key_of(name), *face) for face in faces],
             )
 
     def forget(self, name: str) -> str:
         name = self.enrolled(name)
-        with self._open() as db:
-            db.execute("DELETE FROM people WHERE key = ?", (_key(name),))
+        for gallery in (self, Gallery(self._spare)):
+            with gallery._open() as db:
+                db.execute("DELETE FROM people WHERE key = ?", (key_of(name),))
         return name
 
-    def embeddings(self) -> list[tuple[str, bytes]]:
+    def embeddings(self, model: str) -> list[tuple[str, bytes]]:
         """Name and embedding of every face, person by person in order of enrolment."""
         with self._open() as db:
-            query = "SELECT name, embedding FROM people JOIN faces ON person = people.id ORDER BY people.id"
-            return db.execute(query).fetchall()
+            query = "SELECT name, embedding FROM people JOIN faces ON person = people.id WHERE model = ?"
+            return db.execute(query + " ORDER BY people.id", (model,)).fetchall()
+
+    def crops(self) -> Iterator[tuple[str, str, bytes]]:
+        """Name, SHA-256 and PNG of every face."""
+        with self._open() as db:
+            query = "SELECT name, crop FROM people JOIN faces ON person = people.id ORDER BY people.id"
+            for name, crop in db.execute(query):
+                yield name, hashlib.sha256(crop).hexdigest(), crop
+
+    def keep_spare(self) -> None:
+        """Copy the file, if it is sound. A gallery that the user has deleted takes its spare with it."""
+        if not self.path.exists():
+            return self._spare.unlink(missing_ok=True)
+        with self._open() as db, replacing(self._spare) as draft, closing(sqlite3.connect(draft)) as copy:
+            db.backup(copy)
+            if copy.execute("PRAGMA quick_check").fetchone() != ("ok",):
+                raise sqlite3.DatabaseError
+        return None
+
+    def restore_spare(self) -> bool:
+        """Set a damaged file aside, and put the spare in its place, if there is one."""
+        if not self._spare.exists():
+            return False
+        with replacing(self.path) as draft:
+            shutil.copyfile(self._spare, draft)
+            with replacing(self.path.with_suffix(f".damaged-{secrets.token_hex(2)}.sqlite")) as aside:
+                shutil.copyfile(self.path, aside)
+            Path(f"{self.path}-journal").unlink(missing_ok=True)
+        return True
+
+    def set_aside(self) -> list[Path]:
+        """Damaged files that are still kept. They may hold anyone's face."""
+        return sorted(self.path.parent.glob(f"{self.path.stem}.damaged-*.sqlite"))
 
     def crops_not_from(self, model: str, most: int) -> list[tuple[int, bytes]]:
         with self._open() as db:
@@ -110,11 +152,14 @@ class Gallery:
     def _open(self, create: bool = False) -> Iterator[sqlite3.Connection]:
         try:
             if create and not self.path.exists():
-                self.path.touch(0o600)
+                self._spare.unlink(missing_ok=True)
+                ensure_private(self.path)
             with closing(sqlite3.connect(self.path if self.path.exists() else ":memory:", timeout=20)) as db:
                 (found,) = db.execute("PRAGMA user_version").fetchone()
                 if found > FORMAT:
                     raise CamopError(f"The gallery {self.path} was written by a newer camop. Upgrade camop.")
+                if not found and self.path.exists() and self._spare.exists():
+                    raise sqlite3.DatabaseError  # it was cut down to nothing
                 if not found:
                     db.executescript(SCHEMA)
                 db.executescript("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON")
@@ -125,6 +170,6 @@ class Gallery:
                 f"The gallery {self.path} cannot be used ({error}). Check permissions and disk space."
             ) from error
         except sqlite3.DatabaseError as error:
-            raise CamopError(
+            raise DamagedError(
                 f"The gallery {self.path} is damaged. Restore it, or move it aside and enrol again."
             ) from error

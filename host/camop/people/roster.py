@@ -29,7 +29,7 @@ def _packed(portrait: Portrait) -> bytes:
 class Roster:
     def __init__(self, recognizer: Recognizer, people: Mapping[str, Sequence[Array]]) -> None:
         self.recognizer = recognizer
-        self.names = list(people)
+        self.names, self._people = list(people), people
         # A person's average face is one more to match: it often beats every single one.
         groups = [
             [*faces, (mean := np.sum(faces, axis=0)) / np.linalg.norm(mean)] for faces in people.values()
@@ -47,9 +47,12 @@ class Roster:
             fresh = {face: _packed(recognizer.embed(np.asarray(crop))) for face, crop in crops.items()}
             gallery.replace_embeddings(recognizer.hash, fresh)
         people: dict[str, list[Array]] = {}
-        for name, embedding in gallery.embeddings():
+        for name, embedding in gallery.embeddings(recognizer.hash):
             people.setdefault(name, []).append(np.frombuffer(embedding, "<f4"))
         return cls(recognizer, people)
+
+    def joined_by(self, name: str, portrait: Portrait) -> "Roster":
+        return Roster(self.recognizer, {**self._people, name: [portrait.embedding]})
 
     def scores(self, portrait: Portrait) -> Array:
         """The likeness to each of `names`."""

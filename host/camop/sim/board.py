@@ -18,10 +18,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from camop.board.firmware import board_settings, build_of
 from camop.board.framing import TICK_PERIOD
 from camop.errors import CamopError
 from camop.optics import Angles
-from camop.paths import shipped
+from camop.paths import in_use
 from camop.sim.motors import Change, Physics, Servo, Stepper
 
 POWER_ON = Path(__file__).parent / "chip" / "power_on.py"
@@ -29,8 +30,9 @@ MICROPYTHON = Path(sys.prefix, "micropython", "bin", "micropython")  # `make mic
 DRIFT = 50e-6
 
 
-def firmware_settings(motors: str = "servo") -> dict[str, Any]:
-    return {**json.loads((shipped("device") / "settings.json").read_text()), "motors": motors}
+def firmware_settings(motors: str = "servo", switches: bool = False) -> dict[str, Any]:
+    bare = {"stepper": {} if switches else {"switch_pin": "none"}}
+    return board_settings({"motors": motors, "pan": bare, "tilt": bare})
 
 
 class VirtualBoard:
@@ -42,7 +44,9 @@ class VirtualBoard:
         seed: int = 0,
         physics: Physics | None = None,
         micropython: bool | None = None,
+        firmware: Path | None = None,
     ) -> None:
+        """`firmware` is a folder that stands for the board's flash. By default it is freshly flashed."""
         self.micropython = MICROPYTHON.exists() if micropython is None else micropython
         kind = settings["motors"]
         motor = Servo if kind == "servo" else Stepper
@@ -54,6 +58,8 @@ class VirtualBoard:
         self._random = random.Random(seed)
         self._flash = tempfile.TemporaryDirectory(prefix="camop-board-")
         Path(self._flash.name, "settings.json").write_text(json.dumps(settings))
+        Path(self._flash.name, "build.txt").write_text(build_of(settings))
+        self._firmware = firmware
         self._board_end, self._host_end = pty.openpty()
         tty.setraw(self._host_end)
         self.port = os.ttyname(self._host_end)
@@ -93,10 +99,10 @@ class VirtualBoard:
     @contextmanager
     def in_real_time(self) -> Iterator[Callable[[], float]]:
         """Step with the wall clock, from a thread. Gives that clock, in the board's seconds."""
-        origin, done = time.monotonic() - self.time, threading.Event()
+        self.origin, done = time.monotonic() - self.time, threading.Event()
 
         def now() -> float:
-            return time.monotonic() - origin
+            return time.monotonic() - self.origin
 
         def pace() -> None:
             while not done.wait(max(self.next_step - now(), 0)):
@@ -118,10 +124,10 @@ class VirtualBoard:
         python = [str(MICROPYTHON), "-X", "heapsize=200k"] if self.micropython else [sys.executable, "-BSuE"]
         with chip_end:
             self._chip = subprocess.Popen(
-                [*python, POWER_ON, shipped("device"), str(chip_end.fileno())],
+                [*python, POWER_ON, self._firmware or in_use("device"), str(chip_end.fileno())],
                 stdin=self._board_end,
                 stdout=self._board_end,
-                cwd=self._flash.name,
+                cwd=self._firmware or self._flash.name,
                 pass_fds=[chip_end.fileno()],
                 start_new_session=True,  # Ctrl-C is for the host
             )
@@ -137,7 +143,8 @@ class VirtualBoard:
         self._socket.close()
 
     def _wake(self) -> bool:
-        self._socket.sendall(b"%016d" % round(self._zero_us + self.time * (1 + DRIFT) * 1e6))
+        microseconds = round(self._zero_us + self.time * (1 + DRIFT) * 1e6)
+        self._socket.sendall(b"%016d%09d" % (microseconds, sum(motor.grounded() for motor in self.motors)))
         words = self._lines.readline().split()
         if not words:
             return False

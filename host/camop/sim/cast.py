@@ -6,12 +6,12 @@ from pathlib import Path
 
 from camop.faces.detector import Detector
 from camop.faces.photos import Photos
+from camop.paths import PORTRAITS
 from camop.people.enrolment import Enrolment
 from camop.people.material import files_of
 from camop.people.roster import Roster
 from camop.sim.figures import Figure
 
-PORTRAITS = Path(__file__).parent / "portraits"
 PRESENTER = PORTRAITS / "eileen-collins.jpg"
 GUESTS = (PORTRAITS / "grace-hopper.jpg", PORTRAITS / "cameraman.jpg")
 

@@ -8,8 +8,9 @@ from camop.follow.mount import Calibration
 from camop.follow.operator import See
 from camop.geometry import Box, Image
 from camop.media.frame import Frame
-from camop.optics import Angles, View
+from camop.optics import Angles, Lens, View
 from camop.sim.camera import Render
+from camop.sim.rig import Rig
 from camop.sim.scenarios import Script
 from camop.sim.stage import presenter_truth
 from camop.sim.trial import Trial
@@ -19,6 +20,29 @@ NOISE = 0.02  # of a face's width: a little over what the `noise` benchmark find
 COST = 0.0015  # seconds a frame
 
 
+def detections_only(
+    script: Script, lens: Lens, seed: int, rig: Rig, slowdown: float = 1.0
+) -> tuple[Render, See]:
+    blank = np.broadcast_to(np.uint8(128), (lens.height, lens.width, 3))
+    random, truth = Random(seed), None
+
+    def render(time: float, pose: Angles, turning: Angles) -> Image:
+        nonlocal truth
+        truth = presenter_truth(script, time, View(lens, pose))
+        return blank
+
+    def see(frame: Frame, time: float, view: View) -> Scene:
+        rig.spend(slowdown * COST)
+        if not (truth and truth.in_view):
+            return Scene(time, (), None)
+        x, y, w, h = truth.box
+        box = Box(random.gauss(x, NOISE * w), random.gauss(y, NOISE * w), w, h)
+        face = Sighting(1, box, view.to_room(box.centre), view.lens.degrees(box.size), "presenter")
+        return Scene(time, (face,), face)
+
+    return render, see
+
+
 class DetectionsOnly(Trial):
     """The plan must bring a calibration, since there is nothing to measure one from."""
 
@@ -26,22 +50,5 @@ class DetectionsOnly(Trial):
         raise ValueError("a detections-only plan needs a calibration")
 
     def _eyes(self, script: Script) -> tuple[Render, See]:
-        lens, random = self.plan.hardware.mounting.lens(*script.sensor), Random(self.plan.seed)
-        blank = np.broadcast_to(np.uint8(128), (lens.height, lens.width, 3))
-        truth = None
-
-        def render(time: float, pose: Angles, turning: Angles) -> Image:
-            nonlocal truth
-            truth = presenter_truth(script, time, View(lens, pose))
-            return blank
-
-        def see(frame: Frame, time: float, view: View) -> Scene:
-            self.rig.spend(self.plan.slowdown * COST)
-            if not (truth and truth.in_view):
-                return Scene(time, (), None)
-            x, y, w, h = truth.box
-            box = Box(random.gauss(x, NOISE * w), random.gauss(y, NOISE * w), w, h)
-            face = Sighting(1, box, view.to_room(box.centre), view.lens.degrees(box.size), "presenter")
-            return Scene(time, (face,), face)
-
-        return render, see
+        lens = self.plan.hardware.mounting.lens(*script.sensor)
+        return detections_only(script, lens, self.plan.seed, self.rig, self.plan.slowdown)

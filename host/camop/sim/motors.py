@@ -38,6 +38,9 @@ class Servo:
         if change.pin == self._wiring["pin"]:
             self._width_ns = change.value
 
+    def grounded(self) -> int:
+        return 0
+
     def release(self) -> None:
         self._width_ns, self._wanted = None, self._shaft
 
@@ -76,6 +79,11 @@ class Stepper:
     def signal(self, change: Change) -> None:
         if change.pin in (self._wiring["step_pin"], self._wiring["dir_pin"], self._wiring["enable_pin"]):
             self._changes.append(change)
+
+    def grounded(self) -> int:
+        """The mask of the end switch's pin, until the head presses the switch open."""
+        pin, place = self._wiring["switch_pin"], self._wiring["switch_at"]
+        return 0 if pin == "none" or self.angle / place >= 1 else 1 << int(pin)
 
     def release(self) -> None:
         self._changes.clear()

@@ -16,7 +16,7 @@ from camop.optics import View
 from camop.sim.baselines import Motionless, Pid
 from camop.sim.camera import Hardware, Render
 from camop.sim.cast import Cast
-from camop.sim.rig import LiveRig, Rig
+from camop.sim.rig import Rig
 from camop.sim.scenarios import SCENARIOS, Script
 from camop.sim.scores import Log
 from camop.sim.studio import Studio
@@ -49,24 +49,25 @@ class Plan:
 class Trial:
     """Go through `shots()`, and then read `log`."""
 
-    def __init__(self, plan: Plan, cast: Cast, live: bool = False) -> None:
-        self.plan, self._cast, self._live = plan, cast, live
+    def __init__(self, plan: Plan, cast: Cast) -> None:
+        self.plan, self._cast = plan, cast
         self.director = Director(Mode.PRESENTER, cast.roster.names)
 
     def shots(self) -> Iterator[Shot]:
         plan, script = self.plan, self.plan.script()
-        with closing((LiveRig if self._live else Rig)(plan.hardware, plan.seed)) as self.rig:
+        with closing(Rig(plan.hardware, plan.seed)) as self.rig:
             rig = self.rig
             self.mount = Mount(rig.link, plan.calibration or self._calibrate())
             lens = plan.hardware.mounting.lens(*script.sensor)
             render, see = self._eyes(script)
-            with rig.filming(render, script.seconds) as (start, frames):
-                self.log = Log(script, lens, self.mount.reach, start, rig.camera.pose_at)
-                for shot in operate(
-                    frames, see, plan.controller(self.mount, plan.style), self.mount, rig.now
-                ):
-                    self.log.add(shot, rig.camera.exposure_of(shot.frame))
-                    yield shot
+            controller = plan.controller(self.mount, plan.style)
+            self.log = Log(script, lens, self.mount.reach, rig.now(), rig.camera.pose_at)
+            for frame in rig.film(render, script.seconds):
+                shot = operate(
+                    frame, see, lambda *seen: self.mount.aim(controller.steer(*seen)), self.mount, rig.now
+                )
+                self.log.add(shot, rig.camera.exposure_of(frame))
+                yield shot
 
     def run(self) -> Log:
         for _ in self.shots():
@@ -79,8 +80,8 @@ class Trial:
 
     def _calibrate(self) -> Calibration:
         """In the empty room, at the small size to which calibration would shrink the picture anyway."""
-        with self.rig.filming(self._studio(Script(60, None, sensor=(480, 270))).render, 60) as (_, frames):
-            calibration = calibrate(frames, self.rig.link, self.rig.now)
+        frames = self.rig.film(self._studio(Script(60, None, sensor=(480, 270))).render, 60)
+        calibration = calibrate(frames, self.rig.link, self.rig.now)
         self.rig.spend(0.3)
         return calibration
 

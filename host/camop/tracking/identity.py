@@ -55,6 +55,13 @@ class Identifier:
         self._today: dict[str, deque[Portrait]] = {}
         self._bystanders: dict[str, deque[Portrait]] = {}
 
+    def adopt(self, roster: Roster) -> None:
+        """Today's faces still count, if the same model embedded them."""
+        kept = roster.names if roster.recognizer.hash == self._recognizer.hash else []
+        self.roster, self._recognizer = roster, roster.recognizer
+        self._today = {name: looks for name, looks in self._today.items() if name in kept}
+        self._bystanders = {name: looks for name, looks in self._bystanders.items() if name in kept}
+
     def learn(self, identity: Identity, portrait: Portrait, whole: bool = True) -> None:
         """Add one look to the evidence about a track with no name. Part of a face never counts against it."""
         identity.whole = whole

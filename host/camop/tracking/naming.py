@@ -24,6 +24,16 @@ class Namer:
         self._identifier, self._roster, self._scout = Identifier(roster), roster, scout
         self._credit: float = CHECKS_AT_FIRST
 
+    def adopt(self, roster: Roster, scout: Scout, tracks: Iterable[Track]) -> None:
+        """Everyone is looked at again. Whoever is still enrolled keeps their name until then."""
+        self._identifier.adopt(roster)
+        self._roster, self._scout = roster, scout
+        for track in tracks:
+            name = track.identity.name
+            track.identity = (
+                Identity(name, checks=1, verdict=Verdict.SAME) if name in roster.names else Identity()
+            )
+
     def begin(self, image: Image, time: float) -> None:
         self._image, self._time = image, time
         self._portraits: dict[Face, Portrait] = {}
@@ -87,7 +97,7 @@ class Namer:
 
     def _portrait(self, face: Face) -> Portrait:
         if face not in self._portraits:
-            sharp = self._scout.sharpened(self._image, face)
+            sharp = self._scout.face_at(self._image, face.box) or face
             self._portraits[face] = self._roster.recognizer.portrait(self._image, sharp)
         return self._portraits[face]
 

@@ -14,7 +14,7 @@ MOST_NEWCOMERS = 8  # in one frame, after the first
 
 class Scout:
     def __init__(self, detector: Detector) -> None:
-        self._detector = detector
+        self.detector = detector
         self._searches: dict[tuple[int, ...], Search] = {}
 
     def find(
@@ -30,7 +30,7 @@ class Scout:
         hints: list[Face] = []  # seen too small or cut off: each needs a close look of its own
 
         def look_at(look: Look) -> None:
-            for face in self._detector.look(image, look, KEEP_SCORE):
+            for face in self.detector.look(image, look, KEEP_SCORE):
                 (faces if face.box.share_inside(look.region) > 0.9 else hints).append(face)
 
         for box, insist in expected:
@@ -40,14 +40,14 @@ class Scout:
         if first := image.shape not in self._searches:
             self._searches = {image.shape: Search(image.shape[1], image.shape[0])}
         for look in self._searches[image.shape].looks(effort, urgent):
-            hints += self._detector.look(image, look, KEEP_SCORE)
+            hints += self.detector.look(image, look, KEEP_SCORE)
         taken = [*known, *(face.box for face in faces)]
         news = [hint for hint in hints if not any(same_face(hint.box, box, 0.2) for box in taken)]
-        for hint in distinct(news, self._detector.overlap)[: None if first else MOST_NEWCOMERS]:
+        for hint in distinct(news, self.detector.overlap)[: None if first else MOST_NEWCOMERS]:
             look_at(around(hint.box, *CLOSE))
-        return distinct(faces, self._detector.overlap)
+        return distinct(faces, self.detector.overlap)
 
-    def sharpened(self, image: Image, face: Face) -> Face:
-        """The same face found again at a larger size, for landmarks exact enough to recognise by."""
-        closer = self._detector.look(image, around(face.box, *SHARP), KEEP_SCORE)
-        return next((other for other in closer if other.box.iou(face.box) > 0.6), face)
+    def face_at(self, image: Image, box: Box) -> Face | None:
+        """The face in that place, seen large enough for landmarks to recognise it by."""
+        closer = self.detector.look(image, around(box, *SHARP), KEEP_SCORE)
+        return next((face for face in closer if face.box.iou(box) > 0.6), None)

@@ -19,6 +19,7 @@ from camop.tracking.track import Track
 
 GLANCE_MOVING, GLANCE_STANDING, GLANCES_A_FRAME = 0.095, 0.39, 2  # at those not followed; seconds apart
 MOST_TRACKS = 200
+BLACKOUT = 1.0  # seconds between two frames
 NEAR = 1.5  # face sizes within which two tracks could be confused
 CONTEST = 0.7  # a track that is short of a face, and fits one within this much of the best, contests it
 TURNING = 12.0  # degrees a second that bring enough new room into view to double the search
@@ -26,6 +27,12 @@ TURNING = 12.0  # degrees a second that bring enough new room into view to doubl
 COAST, COAST_STANDING, LONGEST_HIDDEN = 0.3, 0.5, 60.0
 MEMORY, MEMORY_FOLLOWED = 0.7, 3.0
 STALING, COVERED_PENALTY = 0.15, 0.3  # off a snapshot's score: each second; for a partly covered face
+
+
+class Fit(NamedTuple):
+    misfit: float
+    track: Track
+    face: Face
 
 
 class Snapshot(NamedTuple):
@@ -38,7 +45,7 @@ class Snapshot(NamedTuple):
 
 class Tracker:
     def __init__(self, detector: Detector, roster: Roster) -> None:
-        self._scout, self._birth_score = Scout(detector), detector.min_score
+        self._scout = Scout(detector)
         self._namer = Namer(roster, self._scout)
         self._tracks: list[Track] = []
         self._numbers = count(1)
@@ -48,9 +55,18 @@ class Tracker:
         self._time = -inf
         self._view: View | None = None
 
+    def adopt(self, detector: Detector, roster: Roster) -> None:
+        if detector is not self._scout.detector:
+            self._scout = Scout(detector)
+        self._namer.adopt(roster, self._scout, self._tracks)
+
     def update(self, frame: Frame, time: float, view: View, target: int | None) -> tuple[Sighting, ...]:
         """Everyone in `frame`, exposed at `time`. With no `target` track to attend to, it searches harder."""
-        elapsed, turned = clamp(time - self._time, 0, 1), view.pose.distance((self._view or view).pose)
+        elapsed, turned = clamp(time - self._time, 0, BLACKOUT), view.pose.distance((self._view or view).pose)
+        if (
+            self._followed and elapsed == BLACKOUT
+        ):  # anyone may stand there now, so the face must prove itself
+            self._followed.seen = False
         self._time, self._view = time, view
         self._follow(target)
         for track in self._tracks:
@@ -111,23 +127,28 @@ class Tracker:
 
     def _owners(self, faces: list[Face], unwatched: list[Track]) -> dict[Face, Track | None]:
         """Give each face to the track that it fits best, if its identity allows. None: no telling."""
-        fits = [(track.misfit(self._time, face.box), track, face) for track in self._tracks for face in faces]
-        fits = sorted(
-            (fit for fit in fits if fit[0] < (1 if fit[1] in unwatched else inf)), key=lambda fit: fit[0]
-        )
+        fits = [
+            Fit(track.misfit(self._time, face.box), track, face) for track in self._tracks for face in faces
+        ]
+        fits = [fit for fit in fits if fit.misfit < (1 if fit.track in unwatched else inf)]
+        fits.sort(key=lambda fit: fit.misfit)
         likely: dict[Track, Face] = {}
         for _, track, face in fits:
             if track not in likely and face not in likely.values():
                 likely[track] = face
         owners: dict[Face, Track | None] = {}
         # Named tracks choose first, and may take a face from a better fit if it proves to be theirs.
-        fits.sort(key=lambda fit: (not fit[1].identity.name, likely.get(fit[1]) is not fit[2]))
+        fits.sort(key=lambda fit: (not fit.track.identity.name, likely.get(fit.track) is not fit.face))
         for misfit, track, face in fits:
             if not owners.get(face) and track not in owners.values():
                 rivals = (
-                    fit for fit in fits if fit[2] is face and fit[1] is not track and fit[1] not in likely
+                    fit
+                    for fit in fits
+                    if fit.face is face and fit.track is not track and fit.track not in likely
                 )
-                contested = likely.get(track) is not face or any(fit[0] < misfit + CONTEST for fit in rivals)
+                contested = likely.get(track) is not face or any(
+                    fit.misfit < misfit + CONTEST for fit in rivals
+                )
                 verdict = self._namer.judge(track, face, misfit, contested)
                 if verdict is Verdict.SAME:
                     owners[face] = track
@@ -137,7 +158,7 @@ class Tracker:
 
     def _is_newcomer(self, face: Face, unwatched: list[Track]) -> bool:
         known = any(same_face(track.box, face.box, 0.2) for track in unwatched)
-        return face.score >= self._birth_score and not known and len(self._tracks) < MOST_TRACKS
+        return face.score >= self._scout.detector.min_score and not known and len(self._tracks) < MOST_TRACKS
 
     def _keep_hold(self, track: Track, image: Image, view: View, elapsed: float) -> None:
         """While the followed face is hidden, place it by the head and shoulders."""

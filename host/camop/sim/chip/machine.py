@@ -4,12 +4,15 @@ from ticks import Chip, output
 
 
 class Pin:
-    OUT = 1
+    IN, OUT, PULL_UP = 0, 1, 1
 
-    def __init__(self, number, mode=None, *, value=None):
-        self.number = number
+    def __init__(self, number, mode=None, pull=None, *, value=None):
+        self.number, self.pulled_up = number, pull == Pin.PULL_UP
         if mode == Pin.OUT:
             output(number, value)
+
+    def value(self):
+        return int(self.pulled_up and not Chip.grounded >> self.number & 1)
 
 
 class PWM:

@@ -1,4 +1,4 @@
-"""Run the firmware on a simulated Pico, under MicroPython or CPython: power_on.py FIRMWARE SOCKET."""
+"""Run the firmware on a simulated Pico, under MicroPython or CPython: power_on.py FOLDER SOCKET."""
 
 import gc
 import sys

@@ -1,7 +1,8 @@
 """The chip's `time` module. Time stands still until the firmware sleeps, and the simulator moves it on.
 
 On each sleep the chip writes one line: when to wake it, then each change of an output since the last
-sleep as `time,pin,value`. The simulator answers with the time, in 16 digits. Times are microseconds.
+sleep as `time,pin,value`. The simulator answers with the time, in 16 digits, and the mask of grounded
+pins, in 9. Times are microseconds.
 """
 
 import sys
@@ -10,7 +11,7 @@ PERIOD = 1 << 30  # as on a Pico; the unix port's own never wraps
 
 
 class Chip:
-    now = 0
+    now = grounded = 0
     watchdog_due = None
     socket = None
     changes = []  # noqa: RUF012  there is one chip
@@ -18,7 +19,14 @@ class Chip:
 
 def connect(descriptor):
     Chip.socket = open(descriptor, "r+b", 0)
-    Chip.now = int(Chip.socket.read(16))
+    wake()
+
+
+def wake():
+    answer = Chip.socket.read(25)
+    if not answer:
+        sys.exit(0)
+    Chip.now, Chip.grounded = int(answer[:16]), int(answer[16:])
 
 
 def output(pin, value, at=None):
@@ -28,10 +36,7 @@ def output(pin, value, at=None):
 def sleep_us(microseconds):
     Chip.socket.write(f"{Chip.now + microseconds} {' '.join(Chip.changes)}\n".encode())
     Chip.changes.clear()
-    answer = Chip.socket.read(16)
-    if not answer:
-        sys.exit(0)
-    Chip.now = int(answer)
+    wake()
     if Chip.watchdog_due is not None and Chip.now > Chip.watchdog_due:
         Chip.socket.close()  # which the simulator takes for a reset
         sys.exit(0)

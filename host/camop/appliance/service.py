@@ -1,0 +1,270 @@
+"""The appliance's one loop. Every part fails and recovers in its own thread; this loop only keeps up."""
+
+import time
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import Future
+from contextlib import ExitStack, closing, suppress
+from functools import partial
+from pathlib import Path
+from queue import SimpleQueue
+from typing import Any, TypeVar
+
+from camop.appliance.rigging import Rigging
+from camop.appliance.shelf import IDLE, Shelf
+from camop.appliance.systemd import Notifier, runtime_file
+from camop.appliance.vitals import Vitals
+from camop.errors import CamopError
+from camop.follow.director import Director
+from camop.follow.mount import Calibration
+from camop.follow.operator import Shot, operate
+from camop.follow.pipeline import Pipeline
+from camop.follow.status import Reporter, Status
+from camop.geometry import Box
+from camop.media.cameras import Frames, is_recording, open_camera
+from camop.media.cameras.feed import Feed
+from camop.media.frame import Frame
+from camop.people.gallery import key_of
+from camop.programme.outlets import Outlets
+from camop.settings import Settings
+from camop.slot import Slot
+from camop.worker import Worker
+
+TICK = 0.05  # the longest wait for a frame before the rest is seen to
+VITAL = ("settings", "models", "gallery", "calibration", "board", "camera")
+Result = TypeVar("Result")
+
+
+class Appliance:
+    """Go through `shots()`. Other threads may read its attributes, and act through `order`."""
+
+    def __init__(
+        self,
+        home: Path,
+        overrides: Mapping[str, object],
+        threads: int = 1,
+        tell: Callable[[str], object] = lambda _: None,
+        camera: Callable[[], Frames] | None = None,
+    ) -> None:
+        """`camera` stands in for the one that the settings name."""
+        self.home, self._tell, self._stand_in = home, tell, camera
+        self._stack = stack = ExitStack()
+        self.shelf = stack.enter_context(closing(Shelf(home, overrides, threads)))
+        self.outlets = stack.enter_context(closing(Outlets(home, runtime_file("recording"))))
+        self._feed = stack.enter_context(closing(Slot[Feed]()))
+        self.rigging = stack.enter_context(closing(Rigging(home)))
+        self._check_vitals()
+        stack.enter_context(closing(vitals := Worker("vitals", self._check_vitals, 1.0, humble=True)))
+        vitals.start()
+        self.director = Director(self.settings.mode)
+        self.pipeline: Pipeline | None = None
+        self.frame: Frame | None = None  # the latest, even if there is no shot of it
+        self.shot: Shot | None = None
+        self.timings: deque[tuple[float, float]] = deque(maxlen=300)  # of shots: when, and since the exposure
+        self.status = self._shot_status = Status.STARTING
+        self.measuring = False
+        self.remote_faults: dict[str, str | None] = {}
+        self._briefed: object = None
+        self._reporting: object = None
+        self._told: set[str] = set()
+        self._orders: SimpleQueue[tuple[Callable[[], Any], Future[Any]]] = SimpleQueue()
+        self._notifier = Notifier()
+
+    @property
+    def settings(self) -> Settings:
+        return self.shelf.settings
+
+    @property
+    def faults(self) -> dict[str, str]:
+        """What is wrong now, by part, each with its cure."""
+        feed, head = self._feed.part, self.rigging.head
+        parts = {
+            "camera": feed and feed.fault,
+            "board": head and head.fault,
+            "calibration": self.rigging.fault,
+        }
+        found = self.shelf.faults | parts | self.outlets.faults | self.remote_faults | self.vitals.faults
+        return {part: fault for part, fault in found.items() if fault}
+
+    def close(self) -> None:
+        self._stack.close()
+        while not self._orders.empty():
+            self._orders.get()[1].set_exception(CamopError("camop is stopping."))
+
+    def order(self, action: Callable[[], Result]) -> Future[Result]:
+        """Have the loop do something between two frames."""
+        self._orders.put((action, outcome := Future[Result]()))
+        return outcome
+
+    def insist(self, needed: Sequence[str] = VITAL) -> None:
+        """Wait for the camera and the head, and raise the first fault: someone is there to mend it."""
+        faults = self.faults
+        for name in self.settings.follow if "gallery" not in faults else ():
+            self.shelf.gallery.enrolled(name)
+        while not any(part in faults for part in needed):
+            self._keep_up()
+            time.sleep(0.005)
+            faults, feed, waiting = self.faults, self._feed.part, self.rigging.hindrance is Status.STARTING
+            if (feed.arrived if feed else self._head_is_coming()) and not (waiting or "board" in faults):
+                return
+        raise CamopError(next(faults[part] for part in needed if part in faults))
+
+    def shots(self) -> Iterator[Shot | None]:
+        """A shot for each frame, and None while there is none. It ends only with a recording."""
+        while True:
+            self.outlets.fit(self.settings)
+            self._keep_up()
+            self._obey()
+            feed = self._feed.part
+            if feed and feed.ended:
+                if feed.fault:
+                    raise CamopError(feed.fault)
+                return
+            frame = self._next_frame()
+            if frame and self.rigging.wants_measuring:
+                with suppress(CamopError):  # it is among the faults, and will be tried again
+                    self.calibrate()
+                continue
+            shot = self._shoot(frame) if frame else None
+            if not shot:
+                self.rigging.pilot.carry_on()
+            self._report()
+            yield shot
+
+    def calibrate(self) -> Calibration:
+        """From the loop only."""
+        rigging, begun = self.rigging, time.monotonic()
+
+        def frames() -> Iterator[Frame]:
+            returns = rigging.head and rigging.head.returns
+            while not (self._feed.part and self._feed.part.fault):
+                frame = self._next_frame()
+                self._report()
+                if rigging.pilot.touched > begun:
+                    raise CamopError("The calibration gave way to the controls. Start it again.")
+                if not rigging.ready or returns != (rigging.head and rigging.head.returns):
+                    raise CamopError("The board was lost during calibration. Check its cable.")
+                if frame:
+                    yield frame
+
+        self.measuring, self.shot = True, None
+        try:
+            return rigging.measure(frames())
+        finally:
+            self.measuring, self._shot_status = False, Status.STARTING
+
+    def calibrate_alone(self) -> Calibration:
+        """Instead of `shots`."""
+        self.rigging.fault = None
+        if self.settings.port == "none" and self.settings is not IDLE:
+            raise CamopError("No board is to be used. Plug one in, and leave out `--port none`.")
+        self.insist(("settings", "board", "camera"))
+        while self._head_is_coming():
+            time.sleep(TICK)
+        return self.calibrate()
+
+    def _keep_up(self) -> None:
+        settings, eyes = self.settings, self.shelf.eyes
+        live = self._stand_in is not None or not is_recording(settings.camera)
+        self.rigging.fit(settings, live)
+        # A recording plays only once, so it waits for the head.
+        waiting = settings is IDLE or (not (live or self._feed.part) and self._head_is_coming())
+        self._feed.fit(
+            None if waiting else (settings.camera, settings.upside_down),
+            lambda _: Feed(partial(self._open_camera, settings), self._broadcast, live),
+        )
+        if eyes and (eyes, settings) != self._briefed:
+            self._briefed = eyes, settings
+            if not self.pipeline:
+                self.pipeline = Pipeline(eyes.photos.detector, eyes.roster, self.director)
+            elif self.pipeline.roster is not eyes.roster:
+                self.pipeline.adopt(eyes.photos.detector, eyes.roster)
+            enrolled = {key_of(name): name for name in eyes.roster.names}
+            named = [enrolled[key] for key in map(key_of, settings.follow) if key in enrolled]
+            zones = [area.zone for area in settings.ignore]
+            self.director.brief(settings.mode, named if settings.follow else eyes.roster.names, zones)
+
+    def _head_is_coming(self) -> bool:
+        return self.rigging.hindrance in (Status.STARTING, Status.HOMING)
+
+    def _obey(self) -> None:
+        while not self._orders.empty():
+            action, outcome = self._orders.get()
+            if outcome.set_running_or_notify_cancel():
+                try:
+                    outcome.set_result(action())
+                except (CamopError, OSError) as error:
+                    outcome.set_exception(error)
+
+    def _open_camera(self, settings: Settings) -> Frames:
+        def subject() -> Box | None:
+            shot = self.shot
+            if not (shot and (target := shot.scene.target) and target.seen):
+                return None
+            (x, y, w, h), lens = target.box, shot.view.lens
+            return Box(lens.width - x - w, lens.height - y - h, w, h) if settings.upside_down else target.box
+
+        with closing(self._stand_in() if self._stand_in else open_camera(settings.camera, subject)) as frames:
+            for frame in frames:
+                yield frame.upside_down() if settings.upside_down else frame
+
+    def _broadcast(self, frame: Frame) -> None:
+        """From the camera's thread, so that slow recognition costs the programme no frames."""
+        shot = self.shot
+        self.outlets.show(
+            frame.image, self.rigging.mount.calibration.exposure(frame), shot.scene if shot else None
+        )
+
+    def _next_frame(self) -> Frame | None:
+        if not (feed := self._feed.part):
+            time.sleep(TICK)
+            return None
+        frame = feed.next(TICK)
+        if frame:
+            self.frame = frame
+        elif feed.fault:
+            self.frame = self.shot = None
+            self._shot_status = Status.STARTING
+        return frame
+
+    def _shoot(self, frame: Frame) -> Shot | None:
+        rigging = self.rigging
+        if not self.pipeline or self._head_is_coming():  # until then, nobody knows where it points
+            self.shot = None
+            return None
+        direct = rigging.pilot.direct if rigging.ready else lambda *_: None
+        self.shot = shot = operate(frame, self.pipeline.see, direct, rigging.mount, time.monotonic)
+        self.timings.append((shot.decided, shot.decided - shot.scene.time))
+        if (rigging.mount, rigging.steering) != self._reporting:
+            self._reporting = rigging.mount, rigging.steering
+            self._reporter = Reporter(self.director, rigging.mount.reach if rigging.steering else None)
+        self._shot_status = self._reporter.status(shot)
+        return shot
+
+    def _report(self) -> None:
+        faults, before = self.faults, self.status
+        self.status = self._status(faults)
+        for fault in faults.values():
+            if fault not in self._told:
+                self._tell(fault)
+        self._told = set(faults.values())
+        if self.status is not before and self.status is not Status.STARTING:
+            self._tell(self.status)
+        self._notifier.alive(self.status)
+
+    def _status(self, faults: dict[str, str]) -> Status:
+        pilot = self.rigging.pilot
+        reasons = (
+            self.settings is IDLE and Status.NO_SETTINGS,
+            "camera" in faults and Status.NO_PICTURE,
+            self.measuring and Status.CALIBRATING,
+            not self.shelf.eyes and Status.NO_MODELS,
+            self.rigging.hindrance,
+            not pilot.following and Status.PAUSED,
+            pilot.manual and self.rigging.ready and Status.MANUAL,
+            "gallery" in faults and self._shot_status is Status.NOBODY_ENROLLED and Status.NO_GALLERY,
+        )
+        return next((reason for reason in reasons if isinstance(reason, Status)), self._shot_status)
+
+    def _check_vitals(self) -> None:
+        self.vitals = Vitals.read(self.home)

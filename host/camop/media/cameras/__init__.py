@@ -1,0 +1,38 @@
+"""Live pictures. Every kind of camera is a generator of frames, which raises a CamopError if they stop."""
+
+import time
+from collections.abc import Callable, Generator
+from dataclasses import replace
+from pathlib import Path
+
+from camop.geometry import Box
+from camop.media.cameras import module, stream
+from camop.media.frame import Frame
+from camop.media.video import read_video
+
+Frames = Generator[Frame, None, None]
+USB_CAMERAS = Path("/dev/v4l/by-id")
+
+
+def is_recording(source: str) -> bool:
+    named = source in ("auto", "pi", "pi:0", "pi:1") or source.isdecimal()
+    return not (named or "://" in source or source.startswith(("/dev/video", "/dev/v4l")))
+
+
+def open_camera(source: str, subject: Callable[[], Box | None] = lambda: None) -> Frames:
+    """`subject` gives the face to expose for, where the camera allows that."""
+    if is_recording(source):
+        return _played(Path(source))
+    if source.startswith("pi") or (source == "auto" and module.present()):
+        return module.frames(int(source == "pi:1"), subject)
+    if source == "auto":  # by identity, since a Pi has many /dev/video devices that are no cameras
+        source = str(min(USB_CAMERAS.glob("*-video-index0"), default="0"))
+    return stream.frames(f"/dev/video{source}" if source.isdecimal() else source)
+
+
+def _played(path: Path) -> Frames:
+    start = None
+    for frame in read_video(path):
+        start = time.monotonic() - frame.time if start is None else start
+        time.sleep(max(start + frame.time - time.monotonic(), 0))
+        yield replace(frame, time=time.monotonic())

@@ -1,0 +1,1 @@
+"""Ways to work the appliance from elsewhere: the web console, VISCA and MQTT."""

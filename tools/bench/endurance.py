@@ -1,0 +1,56 @@
+"""Long runs: memory, aim and latency must be at the end as they were at the start."""
+
+import os
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from camop.follow.controllers import CONTROLLERS
+from camop.follow.mount import Calibration, Mount
+from camop.follow.operator import operate
+from camop.follow.pilot import Pilot
+from camop.sim.camera import Hardware
+from camop.sim.detections import detections_only
+from camop.sim.rig import Rig
+from tools.bench.live import laps, metered, resident_megabytes
+
+HOUR = 3600
+
+
+def soak(scratch: Path) -> None:
+    """Eight simulated hours with detections only, on servos."""
+    script, calibration = laps(), Calibration(backlash=(1.7, 1.7), latency=0.13, motor_lag=0.05)
+    assert script.presenter
+    print(
+        "| Hour | Aim, RMS degrees | Mean | Pose error, RMS degrees | Latency, ms | MB |\n|---|---|---|---|---|---|"
+    )
+    with closing(Rig(Hardware(), 0)) as rig:
+        render, see = detections_only(script, calibration.lens(*script.sensor), 0, rig)
+        mount, pilot, start = Mount(rig.link, calibration), Pilot(rig.now), rig.now()
+        pilot.take(mount, partial(CONTROLLERS["camop"], mount, "normal"), gently=False)
+        hour, sums = 1, np.zeros(5)
+        for frame in rig.film(render, 8 * HOUR + 1):
+            shot = operate(frame, see, pilot.direct, mount, rig.now)
+            time, pan = shot.scene.time - start, rig.camera.pose_at(shot.scene.time).pan
+            miss = script.presenter.at(time).bearing - pan
+            sums += (1, miss**2, miss, (shot.view.pose.pan - pan) ** 2, shot.decided - shot.scene.time)
+            if time >= hour * HOUR:
+                squared, mean, pose, latency = sums[1:] / sums[0]
+                figures = (squared**0.5, mean, pose**0.5, 1000 * latency, resident_megabytes(os.getpid()))
+                print(f"| {hour} |", *(f"{figure:.3f} |" for figure in figures), flush=True)
+                hour, sums = hour + 1, np.zeros(5)
+
+
+def endurance(scratch: Path) -> None:
+    """Twenty real minutes of `camop run` at 640x360, recording."""
+    print(
+        "| Minutes | Frames a second | Following | Aim, RMS degrees | Latency, ms | MB |\n|---|---|---|---|---|---|"
+    )
+    with metered(scratch / "home", (640, 360)) as meter:
+        meter.box.call("record", {"on": True})
+        for minute in range(2, 21, 2):
+            it = meter.measure(120)
+            figures = (it.fps, it.following, it.error, np.median(it.latencies), it.megabytes)
+            print(f"| {minute} |", *(f"{figure:.3f} |" for figure in figures), flush=True)

@@ -1,0 +1,18 @@
+"""Install a program from conda-forge into the virtual environment. It is given as NAME==VERSION."""
+
+import asyncio
+import sys
+from pathlib import Path
+
+import rattler
+
+
+async def install(wanted: str) -> None:
+    machine = rattler.VirtualPackage.detect()
+    records = await rattler.solve(["conda-forge"], [wanted], virtual_packages=machine)
+    folder = Path(sys.prefix, wanted.partition("=")[0])
+    await rattler.install(records, target_prefix=folder, show_progress=False)
+
+
+if __name__ == "__main__":
+    asyncio.run(install(sys.argv[1]))
