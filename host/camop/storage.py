@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import shutil
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -56,3 +57,9 @@ def write_whole(path: Path, content: bytes) -> None:
 def spare_of(path: Path) -> Path:
     """Where the appliance keeps the last copy of a file that it found sound."""
     return path.with_name(f"{path.stem}.spare{path.suffix}")
+
+
+def sweep(folder: Path) -> None:
+    """Remove the drafts that a power cut has left, since they may hold faces."""
+    for draft in folder.glob(".*.draft"):
+        shutil.rmtree(draft, ignore_errors=True) if draft.is_dir() else draft.unlink(missing_ok=True)

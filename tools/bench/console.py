@@ -16,13 +16,14 @@ import numpy as np
 
 from camop.programme import recordings
 from tools.bench.live import LAP, Metered, metered
+from tools.bench.shell import heading, row
 from tools.rigs.clapper import claps_in, film_claps
 
 
 def sync(scratch: Path) -> None:
     """A simulated hour of claps, recorded and joined: 2% of frames dropped, each clock 100 ppm off."""
     recording = recordings.new_recording(scratch)
-    late = film_claps(recording / "part-0001.ts", 3600, 100e-6)
+    late = film_claps(recording / "part-0001.ts", 3605, 100e-6)
     flashes, beeps = claps_in(recordings.join(recording) or recording)
     apart = 1000 * (flashes - list(late.values()) - beeps)
     print(f"{len(apart)} claps. The picture is {apart.min():.1f} to {apart.max():.1f} ms after the sound.")
@@ -33,38 +34,41 @@ def sync(scratch: Path) -> None:
 
 def viewers(scratch: Path) -> None:
     """`camop run` at 1280x720 on one core, while the studio and the viewers have the other."""
-    print(
-        "| Load | Frames a second | Following | Aim, RMS degrees | Latency, median ms | 99th percentile | Cores |"
+    heading(
+        "Load",
+        "Frames a second",
+        "Following",
+        "Aim, RMS degrees",
+        "Latency, median ms",
+        "99th percentile",
+        "Cores",
     )
-    print("|---|---|---|---|---|---|---|")
     ours, its = sorted(os.sched_getaffinity(0))[:2]
     os.sched_setaffinity(0, {ours})
     with metered(scratch / "home", (1280, 720)) as meter:
         for thread in Path(f"/proc/{meter.box.process.pid}/task").iterdir():
             os.sched_setaffinity(int(thread.name), {its})
 
-        def row(load: str) -> None:
+        def measure(load: str) -> None:
             it = meter.measure(LAP)
             figures = (it.fps, it.following, it.error, *np.percentile(it.latencies, (50, 99)), it.cores)
-            print(f"| {load} |", *(f"{figure:.2f} |" for figure in figures), flush=True)
+            row(load, figures, 2)
 
-        row("none")
+        measure("none")
         with _watching(meter.box.link, "console", "console", "programme", "programme", "stalled"):
-            row("five viewers, one stalled")
+            measure("five viewers, one stalled")
             delays = [_manual_delay(meter) for _ in range(40)]
         meter.box.call("follow", {"on": True})
         meter.box.call("record", {"on": True})
         meter.measure(8)
         with _watching(meter.box.link, "console"), ExitStack() as hogs:
-            row("recording and one viewer")
+            measure("recording and one viewer")
             for _ in range(3):
                 hog = hogs.enter_context(subprocess.Popen([sys.executable, "-c", "while True: pass"]))
                 hogs.callback(hog.kill)
                 os.sched_setaffinity(hog.pid, {its})
-            row("the same, with three busy loops on its core")
-    print(
-        f"Manual input to the board, with five viewers: median {np.median(delays):.1f} ms, most {max(delays):.1f}."
-    )
+            measure("the same, with three busy loops on its core")
+    print(f"Manual input, five viewers: median {np.median(delays):.1f} ms, most {max(delays):.1f}.")
 
 
 def _manual_delay(meter: Metered) -> float:

@@ -15,6 +15,7 @@ from camop.sim.camera import Hardware
 from camop.sim.detections import detections_only
 from camop.sim.rig import Rig
 from tools.bench.live import laps, metered, resident_megabytes
+from tools.bench.shell import heading, row
 
 HOUR = 3600
 
@@ -23,9 +24,7 @@ def soak(scratch: Path) -> None:
     """Eight simulated hours with detections only, on servos."""
     script, calibration = laps(), Calibration(backlash=(1.7, 1.7), latency=0.13, motor_lag=0.05)
     assert script.presenter
-    print(
-        "| Hour | Aim, RMS degrees | Mean | Pose error, RMS degrees | Latency, ms | MB |\n|---|---|---|---|---|---|"
-    )
+    heading("Hour", "Aim, RMS degrees", "Mean", "Pose error, RMS degrees", "Latency, ms", "MB")
     with closing(Rig(Hardware(), 0)) as rig:
         render, see = detections_only(script, calibration.lens(*script.sensor), 0, rig)
         mount, pilot, start = Mount(rig.link, calibration), Pilot(rig.now), rig.now()
@@ -39,18 +38,16 @@ def soak(scratch: Path) -> None:
             if time >= hour * HOUR:
                 squared, mean, pose, latency = sums[1:] / sums[0]
                 figures = (squared**0.5, mean, pose**0.5, 1000 * latency, resident_megabytes(os.getpid()))
-                print(f"| {hour} |", *(f"{figure:.3f} |" for figure in figures), flush=True)
+                row(hour, figures, 3)
                 hour, sums = hour + 1, np.zeros(5)
 
 
 def endurance(scratch: Path) -> None:
     """Twenty real minutes of `camop run` at 640x360, recording."""
-    print(
-        "| Minutes | Frames a second | Following | Aim, RMS degrees | Latency, ms | MB |\n|---|---|---|---|---|---|"
-    )
+    heading("Minutes", "Frames a second", "Following", "Aim, RMS degrees", "Latency, ms", "MB")
     with metered(scratch / "home", (640, 360)) as meter:
         meter.box.call("record", {"on": True})
         for minute in range(2, 21, 2):
             it = meter.measure(120)
             figures = (it.fps, it.following, it.error, np.median(it.latencies), it.megabytes)
-            print(f"| {minute} |", *(f"{figure:.3f} |" for figure in figures), flush=True)
+            row(minute, figures, 3)

@@ -1,4 +1,4 @@
-"""Call camop as a user does, and time it."""
+"""Call camop as a user does, time it, and print a table."""
 
 import json
 import os
@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -27,3 +28,11 @@ def camop(*arguments: object) -> Run:
         if status:
             raise SystemExit(f"camop {arguments[0]} failed: {messages.read().decode()}")
         return Run([json.loads(line) for line in out], wall, usage.ru_utime + usage.ru_stime)
+
+
+def heading(*columns: str) -> None:
+    print("|", " | ".join(columns), "|\n" + "|---" * len(columns) + "|")
+
+
+def row(label: object, figures: Iterable[float], digits: int) -> None:
+    print(f"| {label} |", *(f"{figure:.{digits}f} |" for figure in figures), flush=True)

@@ -13,6 +13,7 @@ from camop.errors import CamopError
 from camop.follow.mount import Calibration
 from camop.follow.operator import Shot
 from camop.follow.pilot import FASTEST
+from camop.follow.pipeline import PICKED
 from camop.follow.zones import Zone
 from camop.geometry import Box
 from camop.optics import Angles
@@ -141,6 +142,8 @@ class Controls:
 
     def _enrolled(self, outcome: Outcome) -> Outcome:
         self._shelf.refresh()
+        if outcome.added and (picked := self.appliance.director.picked) and picked.name == PICKED:
+            self.appliance.order(self.appliance.director.release)  # or one face might have two names
         return outcome
 
 

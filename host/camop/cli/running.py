@@ -90,6 +90,7 @@ def run(
     from camop.paths import home
     from camop.remote.client import sole_runner
     from camop.remote.secret import link_to
+    from camop.storage import sweep
 
     choices = {"mode": mode, "style": style, "controller": controller}
     overrides: dict[str, object] = {key: choice and choice.value for key, choice in choices.items()}
@@ -98,6 +99,7 @@ def run(
     limit_opencv(threads)
     with suppress(KeyboardInterrupt), ExitStack() as stack:  # being stopped is how it is meant to end
         publish = stack.enter_context(sole_runner(home()))
+        sweep(home())
         appliance = stack.enter_context(closing(Appliance(home(), overrides, threads, say)))
         if not (unattended or "NOTIFY_SOCKET" in os.environ):
             appliance.insist()

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ from camop.geometry import Array
 from camop.media.cameras.stream import open_network, public_name
 from camop.media.timeline import Timeline
 
-RATE = 48000
+RATE, LEAST = 48000, 800  # samples a second, and in a chunk
 CARDS = Path("/proc/asound")
 
 
@@ -35,26 +35,25 @@ def chunks(source: str) -> Generator[Chunk, None, None]:
     cause = "it has stopped"
     try:
         with open_network(source) if "://" in source else _open_alsa(source) as container:
-            resampler, timeline, count = av.AudioResampler("fltp", "stereo", RATE), Timeline(), 0
             for stream in container.streams.audio[:1]:
-                for decoded in container.decode(stream):
-                    # Samples are counted, since ALSA stamps them with the date, which can jump.
-                    first, decoded.pts = count / decoded.sample_rate, None
-                    count += decoded.samples
-                    end = count / decoded.sample_rate
-                    start = timeline.place(end, time.monotonic()) - (end - first)
-                    yield from _resampled(resampler, decoded, start)
+                yield from _timed(container.decode(stream))
     except (av.FFmpegError, OSError) as error:
         cause = str(error.strerror)
     raise CamopError(f"Microphone {public_name(source)} gives no sound ({cause}). Check its cable.")
 
 
-def _resampled(
-    resampler: av.AudioResampler, decoded: av.AudioFrame, start: float
-) -> Generator[Chunk, None, None]:
-    for frame in resampler.resample(decoded):
-        yield Chunk(start, frame.to_ndarray())
-        start += frame.samples / RATE
+def _timed(decoded: Iterator[av.AudioFrame]) -> Iterator[Chunk]:
+    """Samples are counted, since ALSA stamps them with the date, which can jump."""
+    gathered, resampler, timeline = av.AudioFifo(), av.AudioResampler("fltp", "stereo", RATE), Timeline()
+    for piece in decoded:
+        piece.pts = None
+        gathered.write(piece)  # ALSA may give a millisecond at a time
+        if gathered.samples >= LEAST and (sound := gathered.read()):
+            end = timeline.place(gathered.samples_read / sound.sample_rate, time.monotonic())
+            start, sound.pts = end - sound.samples / sound.sample_rate, None
+            for frame in resampler.resample(sound):
+                yield Chunk(start, frame.to_ndarray())
+                start += frame.samples / RATE
 
 
 def _open_alsa(device: str) -> InputContainer:

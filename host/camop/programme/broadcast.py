@@ -21,6 +21,7 @@ from camop.worker import Worker
 
 WIDE = 16 / 9
 PICTURES_WAITING, CHUNKS_WAITING = 6, 1000
+MANY_DROPPED, LATELY = 15, 10.0  # pictures, in so many seconds
 NO_PICTURE, NO_SOUND = 1.0, 0.8  # seconds behind the clock after which the gap is filled
 
 
@@ -74,11 +75,18 @@ class Broadcast:
         )  # with the container's share
         self._pictures: deque[tuple[Image, float, Scene | None]] = deque(maxlen=PICTURES_WAITING)
         self._chunks: deque[Chunk] = deque(maxlen=CHUNKS_WAITING)
+        self._dropped: deque[float] = deque(maxlen=MANY_DROPPED)
         self._taps: tuple[Tap, ...] = ()
         self._lock, self._news = threading.Lock(), threading.Event()
         self.encoder: Encoder | None = None
         self.worker = Worker("programme", self._air, 0.05, humble=True)
         self.worker.start()
+
+    @property
+    def fault(self) -> str | None:
+        if len(self._dropped) == MANY_DROPPED and time.monotonic() - self._dropped[0] < LATELY:
+            return "The programme is losing frames, since the CPU is short. Lower `height` under [video]."
+        return self.worker.fault
 
     def close(self) -> None:
         self.worker.close()
@@ -95,6 +103,8 @@ class Broadcast:
 
     def show(self, image: Image, exposure: float, scene: Scene | None) -> None:
         if self._taps:
+            if self.encoder and len(self._pictures) == PICTURES_WAITING:
+                self._dropped.append(time.monotonic())
             self._pictures.append((image, exposure, scene))
             self._news.set()
 

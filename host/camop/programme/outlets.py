@@ -24,7 +24,7 @@ class Outlets:
         broadcast, ear, push = self.broadcast.part, self.ear.part, self._push.part
         silent = self.recorder.wanted and ear is not None and ear.level is None
         return self.recorder.faults | {
-            "programme": broadcast.worker.fault if broadcast else None,
+            "programme": broadcast.fault if broadcast else None,
             "microphone": (ear and ear.fault)
             or ("There is no sound. Plug in a USB microphone." if silent else None),
             "push": push.worker.fault if push else None,

@@ -1,6 +1,7 @@
 """The console's calls. docs/api.md is the reference."""
 
 import asyncio
+import logging
 from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path, PurePosixPath
@@ -71,6 +72,11 @@ async def plain_errors(request: web.Request, handler: Handler) -> web.StreamResp
         return web.Response(status=400)  # nobody is there to read it
     except (CamopError, OSError) as error:
         return web.json_response({"error": explained(error)}, status=409)
+    except web.HTTPException:
+        raise
+    except Exception:
+        logging.exception("A call to %r failed.", request.path)
+        raise
 
 
 class Api:
@@ -145,7 +151,7 @@ class Api:
 
     async def _enrol_upload(self, request: web.Request, notes: list[str]) -> Outcome:
         # Beside the gallery, since /tmp may be in memory and is not as private.
-        with TemporaryDirectory(prefix=".upload-", dir=self._appliance.home) as scratch:
+        with TemporaryDirectory(prefix=".upload-", suffix=".draft", dir=self._appliance.home) as scratch:
             name, files = await _receive(request, Path(scratch))
 
             def unstaged(text: str) -> str:

@@ -10,6 +10,7 @@ const SILENCE_MS = 4000;
 let state;
 
 const clock = (seconds) => `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")}`;
+const span = (minutes) => (minutes < 300 ? `${minutes} min` : `${Math.floor(minutes / 60)} h`);
 const degrees = (angle) => `${Math.round(angle)}°`;
 const followsPresenter = () => state.following && !state.picked && state.status !== "manual";
 
@@ -22,7 +23,7 @@ function show() {
   $("#record").ariaPressed = recording.on;
   say($("#record"), recording.on ? `Stop ${clock(recording.seconds ?? 0)}` : "Record");
   $("meter").value = health.sound_db ?? -60;
-  say($("#left"), `${health.sound_db === null ? "No sound · " : ""}${recording.minutes_left ?? "?"} min left`);
+  say($("#left"), `${health.sound_db === null ? "No sound · " : ""}${span(recording.minutes_left ?? 0)} left`);
   say($("#pose"), state.pose.map(degrees).join("\n"));
   fill($("#faults"), Object.values(state.faults), (fault) => make("li", {}, fault));
   for (const select of all("[data-setting]")) {
