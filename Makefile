@@ -3,7 +3,7 @@ BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --disable-pip-version-check
 SOURCES := $(shell find host -name '*.py')
 
-.PHONY: all demo test lint micropython programs flash install uninstall bench tune models lock clean
+.PHONY: all demo test lint micropython programs flash install uninstall bench tune models fallback lock clean
 
 all: .venv/.compiled
 
@@ -49,6 +49,10 @@ tune: all
 models: .venv-train/.ready
 	PYTHONPATH=host .venv-train/bin/python -m tools.train.export
 
+# Needs CAMOP_DATA.
+fallback: all
+	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m tools.train.fallback
+
 lock: .venv/.dev
 	$(BIN)/uv pip compile -q --universal --python-version 3.11 --no-header pyproject.toml -o requirements/run.lock
 	$(BIN)/uv pip compile -q --universal --python-version 3.11 --no-header --group dev -c requirements/run.lock -o requirements/dev.lock
@@ -71,6 +75,7 @@ clean:
 
 .venv/.compiled: .venv/.installed $(SOURCES)
 	$(BIN)/python -m compileall -q host
+	$(BIN)/python -c 'from camop.faces.cascade.detector import Cascade; Cascade()'  # numba caches its scan
 	touch $@
 
 .venv/.dev: .venv/.installed requirements/dev.lock

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from camop.faces.recognizer import Portrait, Recognizer
+from camop.faces.recognizer import NeuralRecognizer, Portrait
 from camop.follow.director import Director, Mode
 from camop.follow.zones import Zone
 from camop.geometry import Box
@@ -68,7 +68,7 @@ def look(degrees, quality=0.9):
 
 
 def identifier():
-    return Identifier(Roster(Recognizer(), {"Ada": [look(0).embedding]}))
+    return Identifier(Roster(NeuralRecognizer(), {"Ada": [look(0).embedding]}))
 
 
 def named_after(judge, looks):

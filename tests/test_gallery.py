@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 from pictures import CAMERAMAN, COLLINS, HOPPER, film, save, scene, variant
 
-from camop.faces.recognizer import Recognizer
+from camop.faces.recognizer import NeuralRecognizer
 from camop.people.gallery import Gallery
 from camop.people.roster import Roster
 
@@ -87,7 +87,7 @@ def test_a_new_recognizer_needs_no_new_enrolment(camop):
     gallery = Gallery()
     original = gallery.embeddings()
     gallery.replace_embeddings("an older model", {1: bytes(2048)})
-    Roster.load(gallery, Recognizer())
+    Roster.load(gallery, NeuralRecognizer())
     assert gallery.embeddings() == original
 
 

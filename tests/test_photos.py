@@ -10,7 +10,7 @@ from ai_edge_litert.interpreter import Interpreter
 from pictures import CAMERAMAN, COLLINS, FACES, HOPPER, save, scene, variant
 from PIL import Image
 
-from camop.faces.detector import Detector
+from camop.faces.neural import NeuralDetector
 from camop.geometry import Box
 from camop.media.stills import read_image
 from camop.paths import shipped
@@ -46,7 +46,7 @@ def test_detect_gives_the_documented_line(camop):
 )
 def test_a_face_is_found_once_at_any_size(size, face):
     middle = size[0] * 0.5, size[1] * 0.45
-    (found,) = Detector().detect(scene((COLLINS, *middle), size=size, face=face))
+    (found,) = NeuralDetector().detect(scene((COLLINS, *middle), size=size, face=face))
     assert found.box.iou(Box.around(middle, face, 1.26 * face)) > 0.55
 
 
@@ -102,7 +102,7 @@ def test_drawing_never_overwrites_a_photo(camop, tmp_path):
     assert read_image(tmp_path / "a-2.jpg").shape == (512, 512, 3)
 
 
-@pytest.mark.parametrize(("file", "damage"), [("detector.tflite", b"junk"), ("manifest.json", b"{")])
+@pytest.mark.parametrize(("file", "damage"), [("recognizer.tflite", b"junk"), ("manifest.json", b"{")])
 def test_a_corrupt_model_is_named(camop, tmp_path, monkeypatch, home, file, damage):
     shutil.copytree(shipped("models"), tmp_path / "models")
     (tmp_path / "models" / file).write_bytes(damage)

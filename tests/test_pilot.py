@@ -21,7 +21,7 @@ class Flight:
     def __init__(self, rig):
         self.rig, self.pilot = rig, Pilot(rig.now)
         self.mount = Mount(rig.link, Calibration(), Zone(-30, 30, -20, 20))
-        self.pilot.take(self.mount, partial(CONTROLLERS["camop"], self.mount, "normal"), gently=False)
+        self.pilot.take(self.mount, partial(CONTROLLERS["camop"], self.mount, "normal"))
 
     def pans(self, seconds, presenter=0):
         pans = []

@@ -143,11 +143,9 @@ def test_a_host_killed_at_full_speed_leaves_the_head_at_rest_in_half_a_second(ma
     bench.studio.play(standing(0))
     box, watched = bench.run(), Watched(bench)
     box.reaches("following")
-    box.close()
-    bench.studio.play(standing(28))
-    box = bench.run()
-    while len(watched.pans) < 7 or watched.speeds(-7)[0] < 88:
-        time.sleep(0.002)
+    time.sleep(1.5)
+    bench.studio.play(standing(27))  # so far off that it is fetched at full speed
+    until(lambda: watched.speeds(-7)[0] > 88)
     box.process.kill()
     killed = len(watched.pans)
     until(lambda: len(watched.pans) > killed + 100)

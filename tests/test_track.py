@@ -66,14 +66,12 @@ def test_with_no_name_the_face_held_longest_is_the_target(camop, tmp_path):
 
 def test_the_recognizer_runs_rarely_and_the_detector_on_little(cast):
     pipeline = Pipeline(cast.detector, cast.roster, Director(Mode.PRESENTER, cast.roster.names))
-    networks = cast.detector.network, cast.roster.recognizer.network
-    before = [network.pixels_run for network in networks]
+    before = cast.detector.pixels_run, cast.roster.recognizer.faces_run
     for i in range(150):
         frame = Frame(scene((COLLINS, 200 + i, 200)), i / 30)
         assert pipeline.see(frame, frame.time, View(Lens(640, 480))).target
-    looked, embedded = (network.pixels_run - start for network, start in zip(networks, before, strict=True))
-    assert looked < 0.06 * 150 * 640 * 480
-    assert embedded <= 5 * 112 * 112
+    assert cast.detector.pixels_run - before[0] < 0.06 * 150 * 640 * 480
+    assert 0 < cast.roster.recognizer.faces_run - before[1] <= 5
 
 
 def test_the_videos_it_writes_play_and_the_framed_one_is_closer(camop, tmp_path, cast):

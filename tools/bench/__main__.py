@@ -5,7 +5,18 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tools.bench import aarch64, accuracy, console, endurance, firmware, peers, studio, videos
+from tools.bench import (
+    aarch64,
+    accuracy,
+    console,
+    detectors,
+    endurance,
+    fallback,
+    firmware,
+    peers,
+    studio,
+    videos,
+)
 
 BENCHMARKS = {
     benchmark.__name__: benchmark
@@ -13,7 +24,7 @@ BENCHMARKS = {
         (videos.speed, peers.peers, accuracy.wider, accuracy.lfw, accuracy.sizes, videos.david, videos.girl),
         (studio.crossing, studio.calibration, studio.noise, studio.controllers, studio.scenarios),
         (firmware.firmware, endurance.soak, endurance.endurance, console.sync, console.viewers),
-        (aarch64.aarch64,),
+        (aarch64.aarch64, detectors.detectors, fallback.fallback),
     )
     for benchmark in group
 }

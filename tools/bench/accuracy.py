@@ -13,27 +13,11 @@ from camop.faces.face import Face, main_face
 from camop.geometry import Array, Box
 from camop.media.stills import read_image
 from tools.bench.casts import ENROLLED, celebrities
+from tools.bench.curves import Curve
 from tools.bench.shell import camop
 from tools.dataset import dataset
 
 LEVELS = ("easy", "medium", "hard")
-
-
-def average_precision(found: dict[str, list[Face]], truth: dict[str, list[tuple[Box, bool]]]) -> float:
-    """AP at IoU 0.5. A hit on a face that does not count is neither right nor wrong."""
-    outcomes = []
-    for name, faces in found.items():
-        taken = set()
-        for face in faces:
-            box, counts = max(truth[name], key=lambda label: label[0].iou(face.box))
-            hit = box.iou(face.box) >= 0.5
-            if counts or not hit:
-                outcomes.append((face.score, hit and box not in taken))
-            if hit:
-                taken.add(box)
-    right = np.array([hit for _, hit in sorted(outcomes, key=lambda outcome: -outcome[0])])
-    precision = np.maximum.accumulate((right.cumsum() / np.arange(1, len(right) + 1))[::-1])[::-1]
-    return float(precision[right].sum() / sum(counts for labels in truth.values() for _, counts in labels))
 
 
 def faces_of(line: dict[str, list[dict[str, Array]]]) -> list[Face]:
@@ -52,13 +36,14 @@ def wider(scratch: Path) -> None:
     found = {
         Path(line["file"]).name: faces_of(line) for line in camop("detect", "--min-score", 0, *files).lines
     }
+    scored = {name: [(face.score, face.box) for face in faces] for name, faces in found.items()}
     labels = list(csv.DictReader(dataset("wider/boxes.csv").read_text().splitlines()))
     for level in LEVELS:
         truth = defaultdict(list)
         for row in labels:
             box = Box(*(float(row[key]) * scales[row["file"]] for key in "xywh"))
             truth[row["file"]].append((box, row[level] == "1"))
-        print(f"AP {level}: {average_precision(found, truth):.3f}")
+        print(f"AP {level}: {Curve.of(scored, truth, 0.5).average_precision:.3f}")
     for options in ((), ("--min-score", 0), ("--threads", 1)):
         one, every = (
             min(camop("detect", *options, *some).wall for _ in range(3)) for some in (files[:1], files)

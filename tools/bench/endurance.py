@@ -14,7 +14,7 @@ from camop.follow.pilot import Pilot
 from camop.sim.camera import Hardware
 from camop.sim.detections import detections_only
 from camop.sim.rig import Rig
-from tools.bench.live import laps, metered, resident_megabytes
+from tools.bench.live import laps, metered, own_megabytes
 from tools.bench.shell import heading, row
 
 HOUR = 3600
@@ -28,7 +28,7 @@ def soak(scratch: Path) -> None:
     with closing(Rig(Hardware(), 0)) as rig:
         render, see = detections_only(script, calibration.lens(*script.sensor), 0, rig)
         mount, pilot, start = Mount(rig.link, calibration), Pilot(rig.now), rig.now()
-        pilot.take(mount, partial(CONTROLLERS["camop"], mount, "normal"), gently=False)
+        pilot.take(mount, partial(CONTROLLERS["camop"], mount, "normal"))
         hour, sums = 1, np.zeros(5)
         for frame in rig.film(render, 8 * HOUR + 1):
             shot = operate(frame, see, pilot.direct, mount, rig.now)
@@ -37,7 +37,7 @@ def soak(scratch: Path) -> None:
             sums += (1, miss**2, miss, (shot.view.pose.pan - pan) ** 2, shot.decided - shot.scene.time)
             if time >= hour * HOUR:
                 squared, mean, pose, latency = sums[1:] / sums[0]
-                figures = (squared**0.5, mean, pose**0.5, 1000 * latency, resident_megabytes(os.getpid()))
+                figures = (squared**0.5, mean, pose**0.5, 1000 * latency, own_megabytes(os.getpid()))
                 row(hour, figures, 3)
                 hour, sums = hour + 1, np.zeros(5)
 

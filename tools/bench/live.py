@@ -39,8 +39,10 @@ def laps() -> Script:
     return Script(LAP, presenter.go(-25, 1.4).stand(2).go(0, 0.6).until(LAP), [guest.until(LAP)])
 
 
-def resident_megabytes(process: int) -> float:
-    return int(Path(f"/proc/{process}/statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE") / 1e6
+def own_megabytes(process: int) -> float:
+    """Resident, less the libraries' pages, which the kernel drops and fetches as it likes."""
+    resident, shared = map(int, Path(f"/proc/{process}/statm").read_text().split()[1:3])
+    return (resident - shared) * os.sysconf("SC_PAGESIZE") / 1e6
 
 
 @dataclass(frozen=True)
@@ -73,7 +75,7 @@ class Metered:
             float(np.sqrt(np.mean(np.square(errors)))),
             [1000 * line["latency"] for line in lines],
             (self._cpu() - used) / seconds,
-            resident_megabytes(self.box.process.pid),
+            own_megabytes(self.box.process.pid),
         )
 
     def _cpu(self) -> float:

@@ -70,7 +70,7 @@ class Doctor:
         return "They are valid."
 
     def _permissions(self) -> str:
-        for path in (self._home, *self._home.iterdir()):
+        for path in (self._home, *self._home.glob("[!.]*")):
             if not os.access(path, os.R_OK | os.W_OK):
                 raise CamopError(
                     f"{path} is not yours to change. Run `sudo chmod g+rw` on it, or `make install`."

@@ -116,14 +116,13 @@ class Rigging:
             settings.controller,
         )
         if key != self._fitted:
-            gently = self._fitted is not None and (returns > 1 or self.mount.reach.span > 0)
             self._fitted = key
             self.mount = Mount(
                 head if returns else None, self.calibration or Calibration(), settings.limits.zone, place
             )
             steers = returns and (self.calibration or not turns)
             make = partial(CONTROLLERS[settings.controller], self.mount, settings.style)
-            self.pilot.take(self.mount, make if steers else None, gently)
+            self.pilot.take(self.mount, make if steers else None)
 
     def measure(self, frames: Iterator[Frame]) -> Calibration:
         """Calibrate. If that fails, any earlier calibration stays in use."""
@@ -142,7 +141,7 @@ class Rigging:
             self.fault = None if self.calibration else str(error)
             raise
         finally:
-            self._fitted = ()  # the head has moved under the controller
+            self._fitted = None  # the head has moved under the controller
         return self.calibration
 
     def _remember(self) -> None:

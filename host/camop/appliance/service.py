@@ -1,5 +1,6 @@
 """The appliance's one loop. Every part fails and recovers in its own thread; this loop only keeps up."""
 
+import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -15,6 +16,7 @@ from camop.appliance.shelf import IDLE, Shelf
 from camop.appliance.systemd import Notifier, runtime_file
 from camop.appliance.vitals import Vitals
 from camop.errors import CamopError
+from camop.faces.fallback import Fallback
 from camop.follow.director import Director
 from camop.follow.mount import Calibration
 from camop.follow.operator import Shot, operate
@@ -28,10 +30,10 @@ from camop.people.gallery import key_of
 from camop.programme.outlets import Outlets
 from camop.settings import Settings
 from camop.slot import Slot
-from camop.worker import Worker
+from camop.worker import Worker, give_way
 
 TICK = 0.05  # the longest wait for a frame before the rest is seen to
-VITAL = ("settings", "models", "gallery", "calibration", "board", "camera")
+VITAL = ("settings", "gallery", "calibration", "board", "camera")
 Result = TypeVar("Result")
 
 
@@ -83,13 +85,18 @@ class Appliance:
             "board": head and head.fault,
             "calibration": self.rigging.fault,
         }
+        if pipeline := self.pipeline:  # a network that never loaded is the shelf's to report
+            detector = pipeline.detector
+            parts["detector"] = detector.fault if isinstance(detector, Fallback) and detector.neural else None
+            parts["recognizer"] = pipeline.fault
         found = self.shelf.faults | parts | self.outlets.faults | self.remote_faults | self.vitals.faults
         return {part: fault for part, fault in found.items() if fault}
 
     def close(self) -> None:
         self._stack.close()
         while not self._orders.empty():
-            self._orders.get()[1].set_exception(CamopError("camop is stopping."))
+            if (outcome := self._orders.get()[1]).set_running_or_notify_cancel():
+                outcome.set_exception(CamopError("camop is stopping."))
 
     def order(self, action: Callable[[], Result]) -> Future[Result]:
         """Have the loop do something between two frames."""
@@ -111,6 +118,7 @@ class Appliance:
 
     def shots(self) -> Iterator[Shot | None]:
         """A shot for each frame, and None while there is none. It ends only with a recording."""
+        threading.Thread(target=_ready_the_cascade, name="cascade").start()
         while True:
             self.outlets.fit(self.settings)
             self._keep_up()
@@ -268,3 +276,12 @@ class Appliance:
 
     def _check_vitals(self) -> None:
         self.vitals = Vitals.read(self.home)
+
+
+def _ready_the_cascade() -> None:
+    """Loading it takes longer than a failing network may leave the picture unwatched."""
+    give_way()
+    from camop.faces.cascade.detector import Cascade
+
+    with suppress(CamopError):
+        Cascade()

@@ -34,6 +34,7 @@ class Shelf:
         self.eyes: Eyes | None = None
         self.faults: dict[str, str] = {}
         self._photos: Photos | None = None
+        self._lacking = 0  # networks that did not load
         self._seen: dict[str, object] = {}
         self._read: dict[str, tuple[object, float]] = {}
         self._lock = threading.RLock()
@@ -91,9 +92,13 @@ class Shelf:
             write_whole(spare, content) if content else spare.unlink(missing_ok=True)
 
     def _read_models(self) -> None:
-        photos = Photos(self._threads)
-        nobody = Eyes(photos, Roster(photos.recognizer, {}))  # until the gallery has been read
-        self._photos, self.eyes = photos, self.eyes or nobody
+        photos = Photos(self._threads).accept_eigenfaces()
+        if not (self._photos and photos.faults and len(photos.faults) >= self._lacking):
+            nobody = Eyes(photos, Roster(photos.recognizer, {}))  # until the gallery has been read
+            self._photos, self._lacking, self.eyes = photos, len(photos.faults), self.eyes or nobody
+        if photos.faults:
+            kept = f"The models in {photos.models} are damaged, so the old ones stay in use. Restore them."
+            raise CamopError(" ".join(photos.faults) if self._lacking else kept)
 
     def _read_gallery(self) -> None:
         if not self._photos:

@@ -95,12 +95,14 @@ def _health(appliance: Appliance) -> dict[str, Any]:
     frame, info, eyes = appliance.frame, head and head.info, appliance.shelf.eyes
     level = ear.level if (ear := outlets.ear.part) else None
     encoder = outlets.broadcast.part and outlets.broadcast.part.encoder
-    adopted = eyes and appliance.pipeline and appliance.pipeline.roster is eyes.roster
+    pipeline = appliance.pipeline
+    adopted = eyes and pipeline and pipeline.roster is eyes.roster
     return {
         "fps": round(len(recent) / RECENT, 1),
         "latency_ms": round(1000 * sum(recent) / len(recent)) if recent else None,
         "picture": frame and frame.image.shape[1::-1],
-        "detector": "neural" if eyes else None,
+        "detector": pipeline and pipeline.detector.name,
+        "recognizer": pipeline and pipeline.recognizer.name,
         "models": str(eyes.photos.models) if eyes and adopted else None,
         "program": str(PACKAGE),
         "board": head

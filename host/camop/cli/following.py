@@ -15,6 +15,7 @@ from camop.cli.common import (
     limit_opencv,
     report,
     rounded,
+    say,
 )
 
 if TYPE_CHECKING:
@@ -54,7 +55,7 @@ def track(
     from camop.optics import Lens, View
 
     limit_opencv(threads)
-    pipeline = Pipeline.load(Mode(mode or ("presenter" if follow else "anyone")), follow or (), threads)
+    pipeline = Pipeline.load(Mode(mode or ("presenter" if follow else "anyone")), follow or (), threads, say)
     frames = followed = 0
     tracks: dict[int, tuple[float, float, str | None]] = {}
     with outputs(draw, record, style, source=Path(video)) as write:

@@ -21,6 +21,12 @@ Result = TypeVar("Result")
 
 class DetectorName(StrEnum):
     neural = "neural"
+    cascade = "cascade"
+    average = "average"
+    rules = "rules"
+    ellipse = "ellipse"
+    mlp = "mlp"
+    combined = "combined"
 
 
 class MethodName(StrEnum):
@@ -56,7 +62,9 @@ def _place(face: "Face") -> str:
 @app.command()
 def detect(
     images: Images,
-    detector: Annotated[DetectorName, typer.Option(help="Which detector.")] = DetectorName.neural,
+    detector: Annotated[
+        DetectorName | None, typer.Option(help="[default: neural, or if that fails cascade]")
+    ] = None,
     min_score: Annotated[float | None, typer.Option(min=0, max=1, metavar="S", help="[default: 0.5]")] = None,
     embed: Annotated[bool, typer.Option("--embed", help="Add each face's embedding.")] = False,
     draw: Annotated[
@@ -67,9 +75,13 @@ def detect(
     as_json: Json = False,
 ) -> None:
     """Find the faces in photos."""
+    from camop.detectors import detector_called
     from camop.faces.photos import Photos
 
-    photos = Photos(threads if len(images) == 1 else 1, cropped, min_score)
+    each = threads if len(images) == 1 else 1
+    photos = Photos(
+        each, cropped, min_score, say, detector_called(detector.value, each) if detector else None
+    )
     recognizer = photos.recognizer if embed else None
 
     def work(file: str) -> list[tuple["Face", dict[str, object]]]:
@@ -114,7 +126,7 @@ def enroll(
     from camop.people.enrolment import enrol
     from camop.people.gallery import Gallery
 
-    outcome = enrol(Gallery(), name, paths, Photos(threads, cropped), say)
+    outcome = enrol(Gallery(), name, paths, Photos(threads, cropped, note=say), say)
     if outcome.faces:
         text = f"{outcome.name}: {counted(outcome.added, 'face')} added, {outcome.faces} in all."
         report(as_json, {"name": outcome.name, "added": outcome.added, "faces": outcome.faces}, text)
@@ -161,7 +173,7 @@ def verify(
     from camop.people.gallery import Gallery
     from camop.people.roster import Roster
 
-    photos = Photos(threads, cropped)
+    photos = Photos(threads, cropped, note=say)
     recognizer, portraits = photos.recognizer, [photos.subject(file) for file in images]
     if name is None:
         score, threshold = portraits[0].likeness(portraits[1]), recognizer.same
@@ -190,7 +202,7 @@ def identify(
     from camop.people.gallery import Gallery
     from camop.people.roster import Match, Roster
 
-    photos = Photos(threads if len(images) == 1 else 1, cropped)
+    photos = Photos(threads if len(images) == 1 else 1, cropped, note=say)
     roster = Roster.load(Gallery(), photos.recognizer)
     if not roster.names:
         say("Nobody is enrolled, so everyone is a stranger. Use `camop enroll NAME PHOTO`.")

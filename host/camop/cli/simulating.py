@@ -11,6 +11,7 @@ import typer
 from camop.cli.common import Json, Listen, StyleName, Threads, report, say
 
 if TYPE_CHECKING:
+    from camop.follow.pipeline import Pipeline
     from camop.sim.scores import Log
     from camop.sim.trial import Plan
 
@@ -29,11 +30,11 @@ def _check(value: str, choices: Iterable[str], option: str) -> None:
         raise typer.BadParameter(f"{value!r} is not one of {', '.join(choices)}.", param_hint=option)
 
 
-def _report(log: "Log", plan: "Plan", micropython: bool, as_json: bool) -> None:
+def _report(log: "Log", plan: "Plan", pipeline: "Pipeline", micropython: bool, as_json: bool) -> None:
     scores: dict[str, object] = {"scenario": plan.scenario, "seed": plan.seed}
     for key, value in log.scores().items():
         scores[key] = value and round(value, 2 if key in ("travel_deg", "overshoot_deg") else 4)
-    scores["detector"] = "neural"
+    scores["detector"], scores["recognizer"] = pipeline.detector.name, pipeline.recognizer.name
     scores["firmware"] = "MicroPython" if micropython else "CPython"
     report(
         as_json, scores, "\n".join(f"{key:15} {value}" for key, value in scores.items() if value is not None)
@@ -84,7 +85,7 @@ def sim(
         Hardware(motors.value, fps, latency / 1000),
         slowdown,
     )
-    trial = Trial(plan, Cast.load(presenter, enroll, guest or (), threads, say))
+    trial = Trial(plan, Cast.load(presenter, enroll, guest or (), threads, say), say)
     with ExitStack() as stack:
         table = trace and stack.enter_context(trace.open("w"))
         write = stack.enter_context(outputs(record, None, style))
@@ -92,7 +93,7 @@ def sim(
             write(shot.frame.image, shot.scene, shot.view, trial.director.ignored)
         if table:
             write_trace(trial.log, table)
-    _report(trial.log, plan, trial.rig.board.micropython, as_json)
+    _report(trial.log, plan, trial.pipeline, trial.rig.board.micropython, as_json)
 
 
 @app.command()
@@ -133,6 +134,7 @@ def demo(
             plan = Plan("crossing", number)
             for shot in show.play(plan.script()):
                 write(shot.frame.image, shot.scene, shot.view, show.appliance.director.ignored)
-            _report(show.log, plan, show.studio.board.micropython, as_json)
+            assert show.appliance.pipeline
+            _report(show.log, plan, show.appliance.pipeline, show.studio.board.micropython, as_json)
         plot_aim({"camera": show.log}, out / "aim.png")
         say(f"Wrote {video} and {out / 'aim.png'}. `camop demo --forever` keeps the console open.")

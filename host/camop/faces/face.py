@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from math import atan2, degrees, hypot
+from math import atan2, degrees, dist, hypot
 
-from camop.geometry import Box, Point
+from camop.geometry import Array, Box, Point
 
 ASPECT = 1.28  # a frontal face's height over its width
+# Least squares on the network's faces: its size from two spans, and its centre from eyes, nose and mouth.
+SIZE, CENTRE = (0.679, 1.8), (1.203, -1.223, 1.02)
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,6 +22,14 @@ class Face:
         """Degrees by which the line of the eyes leans, clockwise."""
         (x0, y0), (x1, y1) = self.landmarks[:2]
         return degrees(atan2(y1 - y0, x1 - x0))
+
+
+def framing(marks: Array, score: float) -> Face:
+    """The face with these landmarks, boxed as the network would on average."""
+    (eyes, nose, mouth), points = (marks[:2].mean(0), marks[2], marks[3:].mean(0)), marks.tolist()
+    size = SIZE[0] * dist(*points[:2]) + SIZE[1] * dist(eyes, mouth)
+    x, y = (CENTRE[0] * eyes + CENTRE[1] * nose + CENTRE[2] * mouth).tolist()
+    return Face(Box.around((x, y), size / ASPECT**0.5, size * ASPECT**0.5), score, tuple(map(tuple, points)))
 
 
 def same_face(a: Box, b: Box, overlap: float) -> bool:

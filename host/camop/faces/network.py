@@ -8,15 +8,19 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-from ai_edge_litert.interpreter import Interpreter
 
 from camop.errors import CamopError
 from camop.geometry import Array, Image
 from camop.paths import in_use
 
 PIXELS_KEPT = 5_000_000  # over all the input sizes that a thread keeps ready, since each holds memory
+
+
+class NetworkError(CamopError):
+    """A network cannot be loaded or run."""
 
 
 @contextmanager
@@ -36,7 +40,7 @@ def _muted_stderr() -> Iterator[None]:
 class Output:
     """One output tensor. `raw()` is a view into the interpreter: drop it before the next run."""
 
-    def __init__(self, interpreter: Interpreter, index: int, scale: float, zero: int) -> None:
+    def __init__(self, interpreter: Any, index: int, scale: float, zero: int) -> None:
         self.raw = interpreter.tensor(index)
         self.shape: tuple[int, ...] = self.raw().shape
         self.scale, self.zero = scale, zero
@@ -51,6 +55,8 @@ class Session:
     """An interpreter set up for one input size."""
 
     def __init__(self, content: bytes, threads: int, height: int, width: int) -> None:
+        from ai_edge_litert.interpreter import Interpreter  # here, since camop must start without it
+
         self._interpreter = interpreter = Interpreter(model_content=content, num_threads=threads)
         index = interpreter.get_input_details()[0]["index"]
         interpreter.resize_tensor_input(index, [1, height, width, 3])
@@ -84,25 +90,28 @@ class Network:
             path = folder / entry["file"]
             content = path.read_bytes()
         except OSError as error:
-            raise CamopError(f"Model file {path} cannot be read ({error.strerror}). {cure}") from error
+            raise NetworkError(f"Model file {path} cannot be read ({error.strerror}). {cure}") from error
         except (ValueError, KeyError, TypeError) as error:
-            raise CamopError(f"Model manifest {path} is corrupt. {cure}") from error
+            raise NetworkError(f"Model manifest {path} is corrupt. {cure}") from error
         if hashlib.sha256(content).hexdigest() != self.hash:
-            raise CamopError(f"Model file {path} is corrupt: its hash is not the manifest's. {cure}")
+            raise NetworkError(f"Model file {path} is corrupt: its hash is not the manifest's. {cure}")
 
-        self._content, self._threads = content, threads
+        self._name, self._content, self._threads = name, content, threads
         self._local = threading.local()
-        self.pixels_run = 0  # the measure of its work
         try:
             with nullcontext() if Network._announced else _muted_stderr():
                 self._session(side, side)
             Network._announced = True
-        except (ValueError, RuntimeError) as error:
-            raise CamopError(f"Model file {path} is not a {name} that LiteRT can run. {cure}") from error
+        except Exception as error:  # whatever a broken LiteRT raises
+            raise NetworkError(f"LiteRT cannot load {path} ({_cause(error)}). {cure}") from error
 
     def run(self, image: Image) -> list[Output]:
-        self.pixels_run += image.shape[0] * image.shape[1]
-        return self._session(*image.shape[:2]).run(image)
+        try:
+            return self._session(*image.shape[:2]).run(image)
+        except Exception as error:
+            vars(self._local).clear()  # the next try begins afresh
+            cure = "If that lasts, reinstall camop."
+            raise NetworkError(f"LiteRT cannot run the {self._name} ({_cause(error)}). {cure}") from error
 
     def _session(self, height: int, width: int) -> Session:
         sessions: dict[tuple[int, int], Session] = vars(self._local).setdefault("sessions", {})
@@ -112,3 +121,7 @@ class Network:
         while sessions and height * width + sum(h * w for h, w in sessions) > PIXELS_KEPT:
             del sessions[next(iter(sessions))]
         return sessions.setdefault((height, width), Session(self._content, self._threads, height, width))
+
+
+def _cause(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0][:120] or type(error).__name__

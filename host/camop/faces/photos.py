@@ -1,25 +1,53 @@
 """Faces from photo files."""
 
+from collections.abc import Callable
 from functools import cached_property
 
 from camop.errors import CamopError
 from camop.faces.detector import Detector
+from camop.faces.eigenfaces import Eigenfaces
 from camop.faces.face import Face, main_face
-from camop.faces.recognizer import Portrait, Recognizer
+from camop.faces.fallback import Fallback
+from camop.faces.network import NetworkError
+from camop.faces.recognizer import NeuralRecognizer, Portrait, Recognizer
 from camop.geometry import Box, Image
 from camop.media.stills import read_image
 from camop.paths import in_use
 
 
 class Photos:
-    def __init__(self, threads: int = 1, cropped: bool = False, min_score: float | None = None) -> None:
-        self._threads, self._cropped, self._min_score = threads, cropped, min_score
+    def __init__(
+        self,
+        threads: int = 1,
+        cropped: bool = False,
+        min_score: float | None = None,
+        note: Callable[[str], object] = lambda _: None,
+        detector: Detector | None = None,
+    ) -> None:
+        """`note` is told whenever something stands in for a network."""
+        self._threads, self._cropped, self._min_score, self.note = threads, cropped, min_score, note
         self.models = in_use("models")  # found once, so that a deploy cannot come between the two
-        self.detector = Detector(threads, self.models)
+        self.detector = detector or Fallback(threads, self.models, note)
+        self._recognizer_fault: str | None = None
 
     @cached_property
     def recognizer(self) -> Recognizer:
-        return Recognizer(self._threads, self.models)
+        return NeuralRecognizer(self._threads, self.models)
+
+    def accept_eigenfaces(self) -> "Photos":
+        """Let them stand in if the recognizer cannot run. That is for following alone."""
+        try:
+            self.recognizer  # noqa: B018
+        except NetworkError as error:
+            self.recognizer, self._recognizer_fault = Eigenfaces(), standing_in(error)
+            self.note(self._recognizer_fault)
+        return self
+
+    @property
+    def faults(self) -> list[str]:
+        """Why either network is not in use."""
+        detector = self.detector.fault if isinstance(self.detector, Fallback) else None
+        return [fault for fault in (detector, self._recognizer_fault) if fault]
 
     def faces(self, file: str) -> tuple[Image, list[Face]]:
         image = read_image(file)
@@ -38,3 +66,7 @@ class Photos:
         if face := main_face(faces, Box.of(image)):
             return self.recognizer.portrait(image, face)
         raise CamopError(f"{file}: no face found. Use a sharp, well-lit picture of the face from the front.")
+
+
+def standing_in(error: NetworkError) -> str:
+    return f"{error} Eigenfaces stand in, and may not know the presenter."

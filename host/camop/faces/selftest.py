@@ -3,7 +3,10 @@
 import cv2
 
 from camop.errors import CamopError
+from camop.faces.cascade.detector import Cascade
+from camop.faces.eigenfaces import Eigenfaces
 from camop.faces.face import main_face
+from camop.faces.neural import NeuralDetector
 from camop.faces.photos import Photos
 from camop.faces.recognizer import Portrait
 from camop.geometry import Box, Image
@@ -12,7 +15,7 @@ from camop.paths import PORTRAITS
 
 
 def self_test() -> str:
-    photos = Photos()
+    photos = Photos(detector=NeuralDetector())
     recognizer, cure = photos.recognizer, f"Restore the models in {photos.models}."
 
     def portrait(image: Image) -> Portrait:
@@ -26,4 +29,7 @@ def self_test() -> str:
         raise CamopError(f"The recognizer does not know a face again. {cure}")
     if first.likeness(stranger) >= min(recognizer.same, recognizer.known):
         raise CamopError(f"The recognizer takes two people for one. {cure}")
+    stand_in = Cascade().detect(her)
+    if not (stand_in and Eigenfaces().portrait(her, stand_in[0]).quality):
+        raise CamopError(f"The cascade misses a plain face. {cure}")
     return "They find faces, and tell them apart."

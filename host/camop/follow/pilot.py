@@ -33,7 +33,6 @@ class Pilot:
         self._place: Angles | None = None
         self._pace = FASTEST
         self._returning_since: float | None = None
-        self._gently = False
         self.touched = self._directed = -inf
         self.following = True
         self.manual = False
@@ -42,10 +41,10 @@ class Pilot:
     def travelling(self) -> bool:
         return self._place is not None
 
-    def take(self, mount: Mount, make: Callable[[], Controller] | None, gently: bool) -> None:
+    def take(self, mount: Mount, make: Callable[[], Controller] | None) -> None:
         """Begin afresh with this mount. With nothing to `make`, the head moves only by hand."""
         with self._lock:
-            self._mount, self._make, self._gently = mount, make, gently
+            self._mount, self._make = mount, make
             self._controller = self._goal = None
 
     def drive(self, speeds: Angles, seconds: float) -> None:
@@ -77,10 +76,8 @@ class Pilot:
 
     def direct(self, scene: Scene, view: View, now: float) -> None:
         with self._lock:
-            if (
-                now - self._directed > BLIND and self._controller
-            ):  # the board has stopped; the room has moved on
-                self._controller, self._goal, self._gently = None, None, True
+            if self._controller and now - self._directed > BLIND:  # the board has stopped meanwhile
+                self._controller = self._goal = None
             idle, self._directed = now - self.touched, now
             if self.manual and idle > (HAND_BACK if scene.target or not self.following else HAND_BACK_UNSEEN):
                 self.manual = False
@@ -88,13 +85,13 @@ class Pilot:
                 return self._by_hand(self._now())
             if not self._controller:
                 self._controller, self._goal = self._make(), None
-                self._returning_since = now if self._gently else None
+                self._returning_since = now
             return self._mount.aim(self._rejoining(self._controller.steer(scene, view, now), now))
 
     def _override(self) -> None:
         if self._controller:
             self._controller = self._goal = None
-        self.manual = self._gently = True
+        self.manual = True
         self.touched, self._place, self._speeds = self._now(), None, STILL
 
     def _by_hand(self, now: float) -> None:

@@ -1,10 +1,17 @@
 """From a frame to a scene: detect, track, recognise, choose whom."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 
+import numpy as np
+
+from camop.errors import CamopError
+from camop.faces.align import SIDE
 from camop.faces.detector import Detector
-from camop.faces.photos import Photos
-from camop.faces.recognizer import Portrait
+from camop.faces.eigenfaces import Eigenfaces
+from camop.faces.network import NetworkError
+from camop.faces.photos import Photos, standing_in
+from camop.faces.recognizer import Portrait, Recognizer
 from camop.follow.director import Director, Mode
 from camop.geometry import Box, Image
 from camop.media.frame import Frame
@@ -16,36 +23,54 @@ from camop.tracking.scout import Scout
 from camop.tracking.tracker import Tracker
 
 PICKED = "picked "  # no enrolled name ends in a space
+RETRY = 2.0  # seconds between tries of a recognizer that has failed
 
 
 class Pipeline:
-    def __init__(self, detector: Detector, roster: Roster, director: Director) -> None:
-        self.director, self.detector, self.roster = director, detector, roster
+    def __init__(
+        self,
+        detector: Detector,
+        roster: Roster,
+        director: Director,
+        note: Callable[[str], object] = lambda _: None,
+    ) -> None:
+        """If the roster's recognizer fails, eigenfaces stand in until it works again, and `note` is told."""
+        self.director, self.detector, self.roster, self._note = director, detector, roster, note
         self._tracker = Tracker(detector, roster)
         self._visitor: Image | None = None  # the face of a guest who is picked; it is never stored
+        self._stand_in: Roster | None = None
+        self._tried, self._changed = 0.0, False
+        self.fault: str | None = None
 
     @classmethod
-    def load(cls, mode: Mode, follow: Sequence[str], threads: int) -> "Pipeline":
+    def load(
+        cls, mode: Mode, follow: Sequence[str], threads: int, note: Callable[[str], object]
+    ) -> "Pipeline":
         """With the user's gallery. If nobody is named, everyone in it is a presenter, earliest first."""
-        gallery, photos = Gallery(), Photos(threads)
+        gallery, photos = Gallery(), Photos(threads, note=note).accept_eigenfaces()
         presenters = [gallery.enrolled(name) for name in follow]
         roster = Roster.load(gallery, photos.recognizer)
-        return cls(photos.detector, roster, Director(mode, presenters or roster.names))
+        return cls(photos.detector, roster, Director(mode, presenters or roster.names), note)
+
+    @property
+    def recognizer(self) -> Recognizer:
+        return (self._stand_in or self.roster).recognizer
 
     def see(self, frame: Frame, time: float, view: View) -> Scene:
         """`time` and `view` are those of the exposure."""
-        if self._visitor is not None and not self.director.picked:
-            self._receive(None)
-        target = self.director.target
-        faces = self._tracker.update(frame, time, view, target.track if target else None)
+        target = self.director.target.track if self.director.target else None
+        try:
+            self._catch_up(time)
+            faces = self._tracker.update(frame, time, view, target)
+        except NetworkError as error:
+            self._fall_back(error, time)
+            faces = self._tracker.update(frame, time, view, target)
         return Scene(time, faces, self.director.choose(time, faces))
 
     def adopt(self, detector: Detector, roster: Roster) -> None:
-        """Go on with other models or people, and with the same tracks."""
-        self.detector, self.roster = detector, roster
-        if self._visitor is not None:
-            roster = roster.joined_by(PICKED, roster.recognizer.embed(self._visitor))
-        self._tracker.adopt(detector, roster)
+        """Go on with other models or people, and with the same tracks, from the next frame."""
+        self.detector, self.roster, self._stand_in, self.fault = detector, roster, None, None
+        self._changed = True
 
     def pick(self, image: Image, face: Sighting) -> None:
         """Follow this person. A guest's face is remembered meanwhile, so that nobody takes their place."""
@@ -59,11 +84,37 @@ class Pipeline:
 
     def portrait_at(self, image: Image, box: Box) -> Portrait | None:
         """The face in that place, if it is good enough to know again. Any thread may ask."""
-        face, recognizer = Scout(self.detector).face_at(image, box), self.roster.recognizer
+        face, recognizer = Scout(self.detector).face_at(image, box), self.recognizer
         portrait = face and recognizer.portrait(image, face)
         return portrait if portrait and recognizer.usable(portrait) else None
 
     def _receive(self, visitor: Image | None) -> None:
         if visitor is not self._visitor:
-            self._visitor = visitor
-            self.adopt(self.detector, self.roster)
+            self._visitor, self._changed = visitor, True
+
+    def _catch_up(self, time: float) -> None:
+        if not self.director.picked:
+            self._receive(None)
+        if self._stand_in and time - self._tried > RETRY:
+            self._tried = time
+            with suppress(NetworkError):
+                self.roster.recognizer.embed(np.zeros((SIDE, SIDE, 3), np.uint8))
+                self.adopt(self.detector, self.roster)
+                self._note("The recognizer's network works again.")
+        if self._changed:
+            roster = self._stand_in or self.roster
+            if self._visitor is not None:
+                roster = roster.joined_by(PICKED, roster.recognizer.embed(self._visitor))
+            self._tracker.adopt(self.detector, roster)
+            self._changed = False
+
+    def _fall_back(self, error: NetworkError, time: float) -> None:
+        """Eigenfaces know a face best in the same light, so today's faces join the enrolled ones."""
+        today = [(name, look.crop) for name, look in self._tracker.confirmed() if name in self.roster.names]
+        enrolled: list[tuple[str, Image]] = []
+        with suppress(CamopError):  # a damaged gallery is reported by itself
+            enrolled += self.roster.crops()
+        self._stand_in = Roster.embedding(Eigenfaces(), lambda: enrolled + today)
+        self.fault, self._tried, self._changed = standing_in(error), time, True
+        self._note(self.fault)
+        self._catch_up(time)

@@ -2,13 +2,20 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
+from camop.faces.align import align
 from camop.faces.detector import Detector
-from camop.faces.photos import Photos
+from camop.faces.eigenfaces import Eigenfaces
+from camop.faces.face import main_face
+from camop.faces.network import NetworkError
+from camop.faces.photos import Photos, standing_in
+from camop.faces.recognizer import Recognizer
+from camop.geometry import Box, Image
 from camop.paths import PORTRAITS
-from camop.people.enrolment import Enrolment
-from camop.people.material import files_of
+from camop.people.enrolment import EVERY, MOST_KEPT, Enrolment
+from camop.people.material import files_of, pictures_of
 from camop.people.roster import Roster
 from camop.sim.figures import Figure
 
@@ -38,15 +45,34 @@ class Cast:
             note("Public-domain portraits fill the unnamed parts. They are few, so this proves little.")
         if not enrol:
             note("The presenter is enrolled from the very pictures that are shown, which is easy.")
-        photos = Photos(threads)
-        enrolment = Enrolment(photos, note)
-        for file in files_of(enrol or presenter or PRESENTER):
-            enrolment.read(file)
-        name = "presenter" if presenter or enrol else "Eileen Collins"
-        roster = Roster(
-            photos.recognizer, {name: [chosen.portrait.embedding for chosen in enrolment.choose()]}
-        )
+        photos, name = Photos(threads, note=note), "presenter" if presenter or enrol else "Eileen Collins"
+        files = files_of(enrol or presenter or PRESENTER)
+        try:
+            roster = _enrolled(name, _chosen_faces(files, photos), photos.recognizer)
+        except NetworkError as error:
+            note(standing_in(error))
+            roster = _enrolled(name, _main_faces(files, photos), Eigenfaces())
+        if not guests and photos.detector.name != "neural":
+            guests = GUESTS[:1]  # the other is in profile, which only the network finds
         figures = [
             Figure.load(path, photos.detector) for path in (presenter or PRESENTER, *(guests or GUESTS))
         ]
         return cls(figures[0], figures[1:], roster, photos.detector)
+
+
+def _enrolled(name: str, crops: list[Image], recognizer: Recognizer) -> Roster:
+    return Roster.embedding(recognizer, lambda: ((name, crop) for crop in crops))
+
+
+def _chosen_faces(files: list[Path], photos: Photos) -> list[Image]:
+    enrolment = Enrolment(photos, photos.note)
+    for file in files:
+        enrolment.read(file)
+    return [chosen.portrait.crop for chosen in enrolment.choose()]
+
+
+def _main_faces(files: list[Path], photos: Photos) -> list[Image]:
+    """Eigenfaces cannot tell who is common to several pictures. These stand for an earlier enrolment."""
+    images = (frame.image for file in files for frame in pictures_of(file, EVERY))
+    found = ((image, main_face(photos.faces_in(image), Box.of(image))) for image in islice(images, MOST_KEPT))
+    return [align(image, face.landmarks) for image, face in found if face]

@@ -6,13 +6,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from camop.appliance.service import Appliance
-from camop.faces.photos import Photos
 from camop.follow.operator import Shot
-from camop.people.enrolment import enrol
 from camop.people.gallery import FILE, Gallery
+from camop.people.roster import to_stored
 from camop.sim.board import VirtualBoard, firmware_settings
 from camop.sim.camera import Hardware
-from camop.sim.cast import PRESENTER, Cast
+from camop.sim.cast import Cast
 from camop.sim.live import LiveStudio
 from camop.sim.scenarios import Script
 from camop.sim.scores import Log
@@ -23,7 +22,9 @@ class Demo:
         with ExitStack() as stack:
             cast = Cast.load(threads=threads, note=tell)
             home = Path(stack.enter_context(TemporaryDirectory(prefix="camop-demo-")))
-            enrol(Gallery(home / FILE), cast.roster.names[0], [PRESENTER], Photos(threads), tell)
+            for name, crop in cast.roster.crops():
+                recognizer = cast.roster.recognizer
+                Gallery(home / FILE).add(name, [to_stored(recognizer.embed(crop), "the demo", recognizer)])
             board = VirtualBoard(firmware_settings(hardware.motors), seed)
             self.studio = stack.enter_context(closing(LiveStudio(board, hardware, cast, seed)))
             wiring = {"port": board.port, "sound": {"microphone": "none"}, "recording": {"folder": home}}

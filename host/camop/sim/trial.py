@@ -1,6 +1,6 @@
 """One run of a scenario: set the studio up, let the head calibrate itself, follow, and keep the score."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
 from random import Random
@@ -23,7 +23,7 @@ from camop.sim.studio import Studio
 from camop.tracking.scene import Scene
 
 # The modelled processing time, in seconds, of one AVX2 core.
-FRAME_COST, DETECTOR_PIXEL_COST, RECOGNIZER_PIXEL_COST = 3e-4, 4.2e-8, 4.6e-7
+FRAME_COST, DETECTOR_PIXEL_COST, EMBEDDING_COST = 3e-4, 4.2e-8, 4.6e-7 * 112**2
 
 SIM_CONTROLLERS: dict[str, MakeController] = {
     **CONTROLLERS,
@@ -49,8 +49,8 @@ class Plan:
 class Trial:
     """Go through `shots()`, and then read `log`."""
 
-    def __init__(self, plan: Plan, cast: Cast) -> None:
-        self.plan, self._cast = plan, cast
+    def __init__(self, plan: Plan, cast: Cast, note: Callable[[str], object] = lambda _: None) -> None:
+        self.plan, self._cast, self._note = plan, cast, note
         self.director = Director(Mode.PRESENTER, cast.roster.names)
 
     def shots(self) -> Iterator[Shot]:
@@ -86,11 +86,14 @@ class Trial:
         return calibration
 
     def _eyes(self, script: Script) -> tuple[Render, See]:
-        detector, recognizer = self._cast.detector.network, self._cast.roster.recognizer.network
-        pipeline = Pipeline(self._cast.detector, self._cast.roster, self.director)
+        detector = self._cast.detector
+        self.pipeline = pipeline = Pipeline(detector, self._cast.roster, self.director, self._note)
 
         def work() -> float:
-            return detector.pixels_run * DETECTOR_PIXEL_COST + recognizer.pixels_run * RECOGNIZER_PIXEL_COST
+            return (
+                detector.pixels_run * DETECTOR_PIXEL_COST
+                + self._cast.roster.recognizer.faces_run * EMBEDDING_COST
+            )
 
         def see(frame: Frame, time: float, view: View) -> Scene:
             before = work()

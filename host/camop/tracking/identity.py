@@ -14,7 +14,7 @@ from camop.tracking.glimpses import Glimpses
 # Evidence is the sum of each look's score above or below the recognizer's `known` threshold.
 NAMED, GUEST, MOST = 0.06, -0.15, 0.3
 CLEAR_QUALITY = 0.82  # only a face this good can prove that it is someone else
-UNLIKE = 0.2
+UNLIKE = 0.2  # this far under the `known` threshold, a face is nothing like the person
 
 # Today's look: faces that the gallery itself has confirmed. They vouch for a face, but never for each other.
 LOOKS_KEPT, TODAY_HANDICAP, NOVEL = 12, 0.15, 0.85
@@ -54,6 +54,13 @@ class Identifier:
         self.roster, self._recognizer = roster, roster.recognizer
         self._today: dict[str, deque[Portrait]] = {}
         self._bystanders: dict[str, deque[Portrait]] = {}
+
+    @property
+    def _unlike(self) -> float:
+        return self._recognizer.known - UNLIKE
+
+    def confirmed(self) -> list[tuple[str, Portrait]]:
+        return [(name, look) for name, looks in self._today.items() for look in looks]
 
     def adopt(self, roster: Roster) -> None:
         """Today's faces still count, if the same model embedded them."""
@@ -101,18 +108,18 @@ class Identifier:
                 identity.usual += 0.3 * (float(score) - identity.usual)
                 self._remember(name, portrait)
             return Verdict.SAME
-        return Verdict.OTHER if score < UNLIKE and portrait.quality >= CLEAR_QUALITY else Verdict.UNSURE
+        return Verdict.OTHER if score < self._unlike and portrait.quality >= CLEAR_QUALITY else Verdict.UNSURE
 
     def _scores(self, portrait: Portrait) -> Array:
         scores = self.roster.scores(portrait)
         for name, looks in self._today.items():
             person = self.roster.names.index(name)
-            if scores[person] >= UNLIKE:
+            if scores[person] >= self._unlike:
                 scores[person] = max(scores[person], max(map(portrait.likeness, looks)) - TODAY_HANDICAP)
         for name, others in self._bystanders.items():
             person = self.roster.names.index(name)
             if (
-                scores[person] >= UNLIKE
+                scores[person] >= self._unlike
                 and max(map(portrait.likeness, others))
                 > max(scores[person], self._recognizer.known) + BYSTANDER_MARGIN
             ):

@@ -21,12 +21,12 @@ CHECKS_AT_FIRST = 12
 
 class Namer:
     def __init__(self, roster: Roster, scout: Scout) -> None:
-        self._identifier, self._roster, self._scout = Identifier(roster), roster, scout
+        self.identifier, self._roster, self._scout = Identifier(roster), roster, scout
         self._credit: float = CHECKS_AT_FIRST
 
     def adopt(self, roster: Roster, scout: Scout, tracks: Iterable[Track]) -> None:
         """Everyone is looked at again. Whoever is still enrolled keeps their name until then."""
-        self._identifier.adopt(roster)
+        self.identifier.adopt(roster)
         self._roster, self._scout = roster, scout
         for track in tracks:
             name = track.identity.name
@@ -56,7 +56,7 @@ class Namer:
         if steady and not due and (sure or not contested):
             identity.glimpses.take(look, checked=False)
             return Verdict.SAME
-        verdict = self._identifier.judge(identity, self._portrait(face), contested)
+        verdict = self.identifier.judge(identity, self._portrait(face), contested)
         must_prove = contested or returning or (doubtful and not track.clear) or misfit > 2 * SURPRISE
         if verdict is Verdict.OTHER or (verdict is Verdict.UNSURE and must_prove):
             return verdict
@@ -80,7 +80,7 @@ class Namer:
             if free or (due and self._credit >= 1):
                 self._credit -= not free
                 was_guest = identity.guest
-                self._identifier.learn(identity, self._portrait(track.face), whole)
+                self.identifier.learn(identity, self._portrait(track.face), whole)
                 changed += [track] * bool(was_guest and identity.name)
                 identity.checked_at, identity.checks = self._time, identity.checks + 1
                 identity.glimpses.take(glimpse(self._image, track.box), checked=True)
@@ -93,7 +93,7 @@ class Namer:
         if name and followed.seen and followed.identity.verdict is Verdict.SAME:
             for track in tracks:
                 if track.identity.portrait and track.seen:
-                    self._identifier.seen_beside(name, track.identity)
+                    self.identifier.seen_beside(name, track.identity)
 
     def _portrait(self, face: Face) -> Portrait:
         if face not in self._portraits:

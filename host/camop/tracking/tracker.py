@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from camop.faces.detector import Detector
 from camop.faces.face import Face, same_face
+from camop.faces.recognizer import Portrait
 from camop.geometry import Box, Image, clamp
 from camop.media.frame import Frame
 from camop.optics import View
@@ -59,6 +60,10 @@ class Tracker:
         if detector is not self._scout.detector:
             self._scout = Scout(detector)
         self._namer.adopt(roster, self._scout, self._tracks)
+
+    def confirmed(self) -> list[tuple[str, Portrait]]:
+        """Today's faces of the people who were recognised beyond doubt."""
+        return self._namer.identifier.confirmed()
 
     def update(self, frame: Frame, time: float, view: View, target: int | None) -> tuple[Sighting, ...]:
         """Everyone in `frame`, exposed at `time`. With no `target` track to attend to, it searches harder."""

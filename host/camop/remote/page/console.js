@@ -57,6 +57,7 @@ function showHealth({ board, ...health }) {
     "Frame rate": `${Math.round(health.fps)} a second`,
     Latency: health.latency_ms && `${health.latency_ms} ms`,
     Detector: health.detector,
+    Recognizer: health.recognizer,
     Board: board && [board.motors, board.state].filter(Boolean).join(", "),
     Encoder: health.encoder ?? "idle",
     Temperature: health.celsius && `${Math.round(health.celsius)} °C`,
