@@ -12,6 +12,7 @@ from camop.appliance.doctor import Doctor
 from camop.follow.measured import load_calibration, save_calibration
 from camop.follow.mount import Calibration
 from camop.people.gallery import Gallery, StoredFace
+from camop.programme.recordings import new_recording
 from camop.settings import edit_settings, load_settings
 from camop.storage import write_whole
 
@@ -66,6 +67,7 @@ def test_files_are_shared_only_in_the_home_that_the_installer_shares(home, folde
     Gallery().add("Ada", [FACE])
     write_whole(home / "secret", b"")
     assert {path.stat().st_mode & 0o777 for path in home.iterdir()} == {file}
+    assert (new_recording(home / "recordings").stat().st_mode & 0o2020 == 0o2020) == (file == 0o660)
 
 
 def test_the_doctor_reads_the_temperature_and_the_supply(home, tmp_path):

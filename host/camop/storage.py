@@ -12,9 +12,16 @@ from pathlib import Path
 def create_private(path: Path) -> int:
     """Open a new file for its owner alone; or for the folder's group too, where `make install` shares it."""
     descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
-    if path.parent.stat().st_mode & stat.S_ISGID:
+    if _shared(path.parent):
         os.fchmod(descriptor, 0o660)
     return descriptor
+
+
+def create_folder(path: Path) -> None:
+    """In a shared folder it is shared too, whatever the umask."""
+    path.mkdir()
+    if _shared(path.parent) and not path.stat().st_mode & stat.S_IWGRP:
+        path.chmod(0o2770)
 
 
 def ensure_private(path: Path) -> None:
@@ -63,3 +70,7 @@ def sweep(folder: Path) -> None:
     """Remove the drafts that a power cut has left, since they may hold faces."""
     for draft in folder.glob(".*.draft"):
         shutil.rmtree(draft, ignore_errors=True) if draft.is_dir() else draft.unlink(missing_ok=True)
+
+
+def _shared(folder: Path) -> bool:
+    return bool(folder.stat().st_mode & stat.S_ISGID)

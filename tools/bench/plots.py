@@ -34,7 +34,7 @@ def cascade(model: dict[str, Array]) -> None:
     above, below = figure.subfigures(2, height_ratios=(3, 1), squeeze=False).ravel()
     sums, errors = above.subplots(1, 2)
     for threshold, label in zip(model["thresholds"].T, ("reject below", "accept above"), strict=True):
-        sums.plot(np.where(threshold < ACCEPTED, threshold, np.nan), label=label)
+        sums.plot(np.where(threshold < ACCEPTED, threshold, np.nan), ".", markersize=4, label=label)
     missed, _, undecided, error = model["history"].T
     for values, label in (
         (error, "training error, of the undecided"),

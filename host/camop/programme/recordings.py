@@ -13,7 +13,7 @@ from subprocess import Popen, TimeoutExpired
 
 from camop.errors import CamopError
 from camop.programme import remux
-from camop.storage import flush, replacing
+from camop.storage import create_folder, flush, replacing
 
 NAME = re.compile(r"(\d{4,})_\d{4}-\d\d-\d\d_\d{4}_[0-9a-f]{6}(\.mp4)?")
 RESERVE = 300e6  # bytes that are left free for everything else
@@ -27,10 +27,11 @@ def recordings_in(folder: Path) -> list[Path]:
 
 def new_recording(folder: Path) -> Path:
     """The number orders it and the random end keeps it unique, whatever a Pi takes the date to be."""
-    folder.mkdir(exist_ok=True)
+    if not folder.exists():
+        create_folder(folder)
     number = max((int(path.name.partition("_")[0]) for path in recordings_in(folder)), default=0) + 1
     path = folder / f"{number:04}_{datetime.now():%Y-%m-%d_%H%M}_{secrets.token_hex(3)}"
-    path.mkdir()
+    create_folder(path)
     flush(folder)
     return path
 

@@ -54,18 +54,17 @@ class Identifier:
         self.roster, self._recognizer = roster, roster.recognizer
         self._today: dict[str, deque[Portrait]] = {}
         self._bystanders: dict[str, deque[Portrait]] = {}
+        self.confirmed: deque[tuple[str, Portrait]] = deque(maxlen=LOOKS_KEPT)  # the latest, clear or not
 
     @property
     def _unlike(self) -> float:
         return self._recognizer.known - UNLIKE
 
-    def confirmed(self) -> list[tuple[str, Portrait]]:
-        return [(name, look) for name, looks in self._today.items() for look in looks]
-
     def adopt(self, roster: Roster) -> None:
         """Today's faces still count, if the same model embedded them."""
         kept = roster.names if roster.recognizer.hash == self._recognizer.hash else []
         self.roster, self._recognizer = roster, roster.recognizer
+        self.confirmed = deque((look for look in self.confirmed if look[0] in kept), LOOKS_KEPT)
         self._today = {name: looks for name, looks in self._today.items() if name in kept}
         self._bystanders = {name: looks for name, looks in self._bystanders.items() if name in kept}
 
@@ -127,8 +126,10 @@ class Identifier:
         return scores
 
     def _remember(self, name: str, portrait: Portrait) -> None:
-        if portrait.quality >= CLEAR_QUALITY and self.roster.score(portrait, name) >= self._recognizer.known:
-            _keep(self._today.setdefault(name, deque(maxlen=LOOKS_KEPT)), portrait)
+        if self.roster.score(portrait, name) >= self._recognizer.known:
+            self.confirmed.append((name, portrait))
+            if portrait.quality >= CLEAR_QUALITY:
+                _keep(self._today.setdefault(name, deque(maxlen=LOOKS_KEPT)), portrait)
 
 
 def _keep(looks: deque[Portrait], portrait: Portrait) -> None:

@@ -62,8 +62,8 @@ class Tracker:
         self._namer.adopt(roster, self._scout, self._tracks)
 
     def confirmed(self) -> list[tuple[str, Portrait]]:
-        """Today's faces of the people who were recognised beyond doubt."""
-        return self._namer.identifier.confirmed()
+        """The latest faces that the gallery itself has confirmed."""
+        return list(self._namer.identifier.confirmed)
 
     def update(self, frame: Frame, time: float, view: View, target: int | None) -> tuple[Sighting, ...]:
         """Everyone in `frame`, exposed at `time`. With no `target` track to attend to, it searches harder."""
