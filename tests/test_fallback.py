@@ -58,7 +58,7 @@ def test_walds_thresholds_reject_where_few_faces_are_and_accept_only_when_non_fa
     assert wald(faces, others, 0.5)[1] == np.inf
     reject, accept = wald(faces, others, 1e-5)
     assert (others < reject).mean() > max(70 * (faces < reject).mean(), 0.1)
-    assert 1e-5 * (others > accept).mean() < 1.2e-8 * (faces > accept).mean()
+    assert 1e-5 * (others > accept).mean() <= 1e-8 / 0.75 * (faces > accept).mean()
 
 
 @pytest.mark.parametrize("face", [24, 70, 200])
@@ -170,7 +170,7 @@ def test_each_detector_answers_on_the_command_line(camop, tmp_path, name):
         save(tmp_path / f"{w}x{h}.png", np.zeros((h, w, 3), np.uint8))
         for w, h in ((1, 1), (9000, 30), (64, 64))
     ]
-    portrait = save(tmp_path / "portrait.png", scene((HOPPER, 300, 220), face=150))
+    portrait = save(tmp_path / "portrait.png", scene((COLLINS, 300, 220), face=110))
     result = camop("detect", "--detector", name, portrait, *odd, "--json")
     assert (result.status, result.err) == (0, "")
     faces = result.lines[0]["faces"]

@@ -85,10 +85,10 @@ def test_one_bad_file_does_not_spoil_the_rest(camop):
 def test_a_new_recognizer_needs_no_new_enrolment(camop):
     camop("enroll", "Eileen", COLLINS)
     gallery = Gallery()
-    original = gallery.embeddings()
+    original = gallery.embeddings(NeuralRecognizer().hash)
     gallery.replace_embeddings("an older model", {1: bytes(2048)})
     Roster.load(gallery, NeuralRecognizer())
-    assert gallery.embeddings() == original
+    assert gallery.embeddings(NeuralRecognizer().hash) == original
 
 
 def test_a_damaged_or_newer_gallery_is_left_alone(camop, home):

@@ -107,7 +107,9 @@ def test_a_corrupt_model_is_named(camop, tmp_path, monkeypatch, home, file, dama
     shutil.copytree(shipped("models"), tmp_path / "models")
     (tmp_path / "models" / file).write_bytes(damage)
     monkeypatch.setenv("CAMOP_MODELS", str(tmp_path / "models"))
-    assert camop("enroll", "Eileen", COLLINS).refused(file, "corrupt", "Reinstall")
+    result = camop("enroll", "Eileen", COLLINS)
+    assert result.status == 1
+    assert all(word in result.err.splitlines()[-1] for word in (file, "corrupt", "Reinstall"))
     assert not list(home.iterdir())
 
 

@@ -64,7 +64,7 @@ class Appliance:
         self.shot: Shot | None = None
         self.timings: deque[tuple[float, float]] = deque(maxlen=300)  # of shots: when, and since the exposure
         self.status = self._shot_status = Status.STARTING
-        self.measuring = False
+        self.measuring = self.interrupted = False
         self.remote_faults: dict[str, str | None] = {}
         self._briefed: object = None
         self._reporting: object = None
@@ -224,6 +224,8 @@ class Appliance:
         )
 
     def _next_frame(self) -> Frame | None:
+        if self.interrupted:
+            raise KeyboardInterrupt
         if not (feed := self._feed.part):
             time.sleep(TICK)
             return None

@@ -1,6 +1,7 @@
 """Commands that run the appliance, or work through it when it is running."""
 
 import os
+import signal
 import sys
 from contextlib import ExitStack, closing, suppress
 from dataclasses import asdict
@@ -65,6 +66,17 @@ def open_console(appliance: "Appliance", where: "Console | None", secret_home: P
     return remotes
 
 
+def interrupt_between_frames(appliance: "Appliance") -> None:
+    """Raised just anywhere, an interrupt could be swallowed or strand a lock. A second is not deferred."""
+
+    def interrupt(number: int, _: object) -> None:
+        appliance.interrupted = True
+        signal.signal(number, signal.default_int_handler)
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, interrupt)
+
+
 @app.command()
 def run(
     camera: Camera = None,
@@ -103,6 +115,7 @@ def run(
         appliance = stack.enter_context(closing(Appliance(home(), overrides, threads, say)))
         if not (unattended or "NOTIFY_SOCKET" in os.environ):
             appliance.insist()
+        interrupt_between_frames(appliance)
         if record:
             appliance.outlets.recorder.record(True)
         remotes = stack.enter_context(closing(open_console(appliance, where, home())))

@@ -113,7 +113,7 @@ def demo(
     """Run the appliance in the simulated studio, in real time, with its console."""
     from itertools import count
 
-    from camop.cli.running import console_at, open_console
+    from camop.cli.running import console_at, interrupt_between_frames, open_console
     from camop.follow.outputs import outputs
     from camop.paths import home
     from camop.sim.camera import Hardware
@@ -130,6 +130,7 @@ def demo(
         closing(open_console(show.appliance, console_at(listen), home())),
         outputs(video, None, "normal") as write,
     ):
+        interrupt_between_frames(show.appliance)
         for number in count(seed) if forever else [seed]:
             plan = Plan("crossing", number)
             for shot in show.play(plan.script()):
