@@ -21,13 +21,13 @@ lint: all .venv/.dev .venv/.stubs
 
 micropython: .venv/micropython/bin/micropython
 
-# The real peers that the tests talk to. Each is PROGRAM:PACKAGE, in Debian's names.
-PEERS := chromium:chromium sshd:openssh-server ssh:openssh-client mosquitto:mosquitto systemd-analyze:systemd
-programs: .venv/mediamtx/bin/mediamtx
-	@missing=$$(for peer in $(PEERS); do PATH=$$PATH:/usr/sbin command -v $${peer%:*} >/dev/null || echo $${peer#*:}; done); \
-	test -z "$$missing" || { echo "The tests need:" $$missing; sudo=$$(test $$(id -u) = 0 || echo sudo); \
-		$$sudo apt-get update -qq; \
-		$$sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $$missing libasound2-data >/dev/null; }
+# The real peers that the tests talk to. Servers go into .venv, so that none is started on this computer.
+programs: $(foreach program,mediamtx mosquitto openssh,.venv/$(program)/conda-meta)
+	@command -v chromium >/dev/null && command -v systemd-analyze >/dev/null || { \
+		echo "The tests need Chromium and systemd-analyze."; sudo=$$(test $$(id -u) = 0 || echo sudo); $$sudo apt-get update -qq; \
+		$$sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends chromium systemd >/dev/null; }
+	@# As root, sshd insists on a user and an empty folder of its own.
+	@test $$(id -u) != 0 || { mkdir -p /var/empty && { id sshd >/dev/null 2>&1 || useradd --system sshd; }; }
 
 flash: $(if $(wildcard /usr/local/bin/camop),,all)
 	$(or $(wildcard /usr/local/bin/camop),$(BIN)/camop) flash
@@ -90,8 +90,9 @@ clean:
 .venv/micropython/bin/micropython: | .venv/.dev
 	$(BIN)/python -m tools.get_programs micropython==1.29.0
 
-.venv/mediamtx/bin/mediamtx: | .venv/.dev
-	$(BIN)/python -m tools.get_programs mediamtx==1.17.1
+VERSION_mediamtx := ==1.17.1
+.venv/%/conda-meta: | .venv/.dev
+	$(BIN)/python -m tools.get_programs $*$(VERSION_$*)
 
 # Heavy tools stay out of camop's own environment.
 .venv-%/.ready: requirements/%.txt

@@ -1,9 +1,9 @@
 import json
 import os
-import shutil
 import subprocess
 import sys
 from contextlib import ExitStack, closing
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
@@ -96,9 +96,7 @@ def daemon(tmp_path):
         def start(command, configuration, port=None):
             port = port or free_port()
             (path := tmp_path / f"{port}.yml").write_text(configuration.format(port=port))
-            program = shutil.which(
-                command[0], path=f"{sys.prefix}/mediamtx/bin:{os.environ['PATH']}:/usr/sbin"
-            )
+            program = next(Path(sys.prefix).glob(f"*/*bin/{command[0]}"), None)
             assert program, "run `make programs`"
             process = stack.enter_context(subprocess.Popen([program, *command[1:], path], cwd=tmp_path))
             stack.callback(process.kill)

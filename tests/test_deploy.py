@@ -27,7 +27,7 @@ from camop.people.gallery import Gallery
 from camop.worker import Worker
 from tools.rigs.box import CAMOP, standing, until
 
-ROOT = Path(__file__).parents[1]
+ROOT, OPENSSH = Path(__file__).parents[1], Path(sys.prefix, "openssh", "bin")
 
 
 @pytest.fixture
@@ -44,16 +44,13 @@ def checkout(tmp_path):
 @pytest.fixture
 def deploy(daemon, tmp_path, home, checkout):
     for key in ("host-key", "user-key"):
-        subprocess.run(["ssh-keygen", "-qN", "", "-t", "ed25519", "-f", tmp_path / key], check=True)
-    if os.geteuid() == 0:
-        Path("/run/sshd").mkdir(exist_ok=True)
+        subprocess.run([OPENSSH / "ssh-keygen", "-qN", "", "-t", "ed25519", "-f", tmp_path / key], check=True)
     port, _ = daemon(
         ["sshd", "-Def"], SSHD + f"HostKey {tmp_path}/host-key\nAuthorizedKeysFile {tmp_path}/user-key.pub\n"
     )
     (tmp_path / "known").write_text(f"[127.0.0.1]:{port} {(tmp_path / 'host-key.pub').read_text()}")
-    ssh = (
-        f"ssh -F none -p {port} -i {tmp_path}/user-key -oBatchMode=yes -oUserKnownHostsFile={tmp_path}/known"
-    )
+    ssh = f"{OPENSSH}/ssh -F none -p {port} -i {tmp_path}/user-key -oBatchMode=yes"
+    ssh += f" -oUserKnownHostsFile={tmp_path}/known"
 
     def run(*options, camop=f"CAMOP_HOME={home} {CAMOP}"):
         command = [

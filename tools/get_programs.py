@@ -1,4 +1,4 @@
-"""Install a program from conda-forge into the virtual environment. It is given as NAME==VERSION."""
+"""Install a program from conda-forge into the virtual environment. Give NAME or NAME==VERSION."""
 
 import asyncio
 import sys
