@@ -2,7 +2,7 @@ import os
 import pty
 import random
 import tty
-from contextlib import closing
+from contextlib import closing, suppress
 
 import pytest
 from hypothesis import given
@@ -86,6 +86,15 @@ def far_end():
 
 def test_a_silent_device_is_reported(far_end):
     link, _, time = far_end
+    with pytest.raises(CamopError, match="No answer"):
+        link.connect(lambda: time.insert(0, time[0] + 0.1))
+
+
+def test_a_board_that_reads_nothing_never_holds_the_host_up(far_end):
+    link, _, time = far_end
+    with suppress(BlockingIOError):
+        while True:
+            os.write(link._port.fileno(), bytes(1000))
     with pytest.raises(CamopError, match="No answer"):
         link.connect(lambda: time.insert(0, time[0] + 0.1))
 

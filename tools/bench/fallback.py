@@ -48,7 +48,7 @@ def fallback(scratch: Path) -> None:
         "Most s until seen again",
     )
     with ProcessPoolExecutor() as pool:
-        for people, seeds in (("signers", range(310, 316)), ("LFW", range(310, 313))):
+        for people, seeds in (("signers", range(300, 306)), ("LFW", range(310, 313))):
             for case in CASES:
                 jobs = [pool.submit(scored, *case, people, seed) for seed in seeds]
                 following, in_frame, wrong, delay = np.array([job.result() for job in jobs]).T

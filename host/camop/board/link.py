@@ -1,5 +1,6 @@
 """The host's end of the conversation with the board. docs/protocol.md is the reference."""
 
+import os
 import select
 import threading
 from collections.abc import Callable, Iterator
@@ -103,7 +104,7 @@ class Link:
             self._start_over()
         self._unanswered += 1
         if not self._greeted:
-            self._port.write(b"\n")  # ends whatever another program may have left in the board's buffer
+            self._write(b"\n")  # ends whatever another program may have left in the board's buffer
             return self._send(f"HELLO {VERSION}")
         if self._fence and not self._fenced:
             self._send(self._fence)
@@ -116,7 +117,12 @@ class Link:
     def _send(self, text: str) -> None:
         self._number = (self._number + 1) % NUMBERS
         self._sent[self._number % len(self._sent)] = self._last_sent = self._now()
-        self._port.write(seal(self._number, text))
+        self._write(seal(self._number, text))
+
+    def _write(self, data: bytes) -> None:
+        """Not pyserial's, which reports a timeout if we are merely kept waiting for the CPU."""
+        with suppress(BlockingIOError):  # a line that finds no room is lost, and goes unanswered
+            os.write(self._port.fileno(), data)
 
     def _hear(self, number: int, words: list[str]) -> None:
         match words:

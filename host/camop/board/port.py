@@ -27,6 +27,6 @@ def find_port() -> str | None:
 
 def open_port(name: str) -> serial.Serial:
     try:
-        return serial.Serial(name, 115200, timeout=0, write_timeout=0.1, exclusive=True)
+        return serial.Serial(name, 115200, timeout=0, exclusive=True)
     except PORT_ERRORS as error:
         raise CamopError(f"Port {name} {ADVICE.get(getattr(error, 'errno', 0), OTHER)}") from error
