@@ -8,12 +8,14 @@ from pathlib import Path
 from tools.bench import (
     aarch64,
     accuracy,
+    archive,
     console,
     detectors,
     endurance,
     fallback,
     firmware,
     peers,
+    signals,
     studio,
     videos,
 )
@@ -25,6 +27,8 @@ BENCHMARKS = {
         (studio.crossing, studio.calibration, studio.noise, studio.controllers, studio.scenarios),
         (firmware.firmware, endurance.soak, endurance.endurance, console.sync, console.viewers),
         (aarch64.aarch64, detectors.detectors, fallback.fallback),
+        archive.BENCHMARKS,
+        signals.BENCHMARKS,
     )
     for benchmark in group
 }

@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from camop.cli import following, pictures, running, simulating, tending
+from camop.cli import archiving, following, pictures, running, sensing, simulating, tending
 from camop.cli.common import say
 from camop.errors import CamopError, explained
 
@@ -17,8 +17,8 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for group in (pictures.app, following.app, running.app, tending.app, simulating.app):
-    app.add_typer(group)
+for group in (pictures, following, archiving, sensing, running, tending, simulating):
+    app.add_typer(group.app)
 
 
 def main() -> None:

@@ -1,0 +1,5 @@
+"""Commands on the video index."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""Commands for pulse and speech."""
+
+import typer
+
+app = typer.Typer()
