@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from camop.geometry import Box
+from camop.geometry import Box, Point
 from camop.optics import Angles
 
 
@@ -20,6 +20,7 @@ class Sighting:
     clear: bool = True  # nobody nearer is close enough to cover a part of it
     checked: bool = True  # the recognizer has had a look
     legible: bool = True  # and could make something of it
+    landmarks: tuple[Point, ...] = ()  # only if the detector saw the face in this very frame
 
 
 @dataclass(frozen=True, slots=True)

@@ -86,4 +86,5 @@ class Track:
             clear=self.clear,
             checked=self.identity.checks > 0,
             legible=self.identity.legible,
+            landmarks=self.face.landmarks if self.seen_at == time else (),
         )
