@@ -131,7 +131,7 @@ def test_a_viewer_and_a_push_get_the_programme_while_another_viewer_is_stalled(b
 
 
 def test_a_tap_that_falls_behind_holds_little_and_goes_on_at_a_keyframe():
-    tap, pieces = Tap(50, print), [Piece(b"%10d" % n, n % 20 == 3) for n in range(50)]
+    tap, pieces = Tap(50, print), [Piece(b"%10d" % n, n if n % 20 == 3 else None) for n in range(50)]
     for piece in pieces[:30]:
         tap.give(piece)
     assert list(iter(lambda: tap.read(0), None)) == pieces[3:8]

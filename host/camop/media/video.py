@@ -1,21 +1,29 @@
 """Read videos: upright, with square pixels, timed from their start."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import av
 import cv2
+import numpy as np
+from av.container import InputContainer
+from av.format import Flags
 from av.video.reformatter import VideoReformatter
 
 from camop.errors import CamopError
-from camop.geometry import Image
+from camop.geometry import Array, Image
 from camop.media.frame import Frame
+from camop.media.scaling import resized
 from camop.media.stills import files_in, is_still, read_image
 
 USUAL_RATE = 30.0  # for pictures that come with no times
 SUFFIXES = {".264", ".3gp", ".avi", ".flv", ".gif", ".h264", ".m2ts", ".m4v", ".mkv", ".mov", ".mp4"}
 SUFFIXES |= {".mpeg", ".mpg", ".mts", ".mxf", ".ogv", ".ts", ".webm", ".wmv", ".y4m"}
+SUFFIXES |= {".265", ".3g2", ".asf", ".dv", ".h265", ".hevc", ".m2t", ".m2v", ".qt", ".vob"}
+JUMP = 10.0  # seconds between two pictures that mean a new clock, where the format allows one
+LUMA_FIRST = {"gray", "nv12", "yuv420p", "yuv422p", "yuv444p", "yuvj420p", "yuvj422p", "yuvj444p"}
 TURNS = {90: cv2.ROTATE_90_COUNTERCLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_CLOCKWISE}
 # Before version 19, PyAV has to be told to accept tags that are not UTF-8.
 ANY_TAGS: dict[str, Any] = {"metadata_errors": "ignore"} if int(av.__version__.split(".")[0]) < 19 else {}
@@ -42,27 +50,46 @@ def _read_folder(folder: Path) -> Iterator[Frame]:
 
 
 def _read_file(path: Path, every: float, threads: int) -> Iterator[Frame]:
+    with opened(path, threads) as (container, stream):
+        upright, clock, due = Upright(stream), Clock(stream), 0.0
+        for picture in container.decode(stream):
+            time = clock.time_of(picture)
+            if not every or time >= due - clock.interval / 2:
+                due = max(due, time - clock.interval) + every
+                yield Frame(upright(picture), time)
+
+
+@contextmanager
+def opened(path: Path, threads: int = 0) -> Iterator[tuple[InputContainer, av.VideoStream]]:
     try:
         # An absolute path is never taken for a protocol, whatever colons it holds.
         with av.open(str(path.absolute()), **ANY_TAGS) as container:
-            for stream in container.streams.video[:1]:
-                if stream.codec_context is None or container.format.name == "tty":  # text passes for ANSI art
-                    return
-                stream.codec_context.thread_type, stream.codec_context.thread_count = "AUTO", threads
-                upright = Upright(stream)
-                interval = 1 / float(stream.average_rate or stream.guessed_rate or USUAL_RATE)
-                start, time, due = None, -interval, 0.0
-                for picture in container.decode(stream):
-                    if picture.pts is None:
-                        time += interval
-                    else:
-                        start = picture.time if start is None else start
-                        time = picture.time - start
-                    if not every or time >= due - interval / 2:
-                        due = max(due, time - interval) + every
-                        yield Frame(upright(picture), time)
+            stream = next(iter(container.streams.video), None)
+            if stream is None or stream.codec_context is None or container.format.name == "tty":
+                raise CamopError(f"{path}: has no pictures. {CURE}")  # text passes for ANSI art
+            stream.codec_context.thread_type, stream.codec_context.thread_count = "AUTO", threads
+            yield container, stream
     except av.FFmpegError as error:
         raise CamopError(f"{path}: cannot be read as a video ({error.strerror}). {CURE}") from error
+
+
+class Clock:
+    """Seconds from the first picture, or from `origin` on the stream's own clock. It never runs back."""
+
+    def __init__(self, stream: av.VideoStream, origin: float | None = None) -> None:
+        self.interval = 1 / float(stream.average_rate or stream.guessed_rate or USUAL_RATE)
+        self.origin, self._time = origin, -self.interval
+        self._may_jump = bool(stream.container.format.flags & Flags.ts_discont.value)
+
+    def time_of(self, picture: av.VideoFrame) -> float:
+        following = self._time + self.interval
+        if picture.pts is None:
+            self._time = following
+            return following
+        if self.origin is None or (self._may_jump and not -1 < picture.time - self.origin - following < JUMP):
+            self.origin = picture.time - following  # transport streams that were joined begin again
+        self._time = max(picture.time - self.origin, self._time)
+        return self._time
 
 
 class Upright:
@@ -70,10 +97,33 @@ class Upright:
 
     def __init__(self, stream: av.VideoStream) -> None:
         self._stretch = float(stream.sample_aspect_ratio or 1)
-        self._reformatter = VideoReformatter()
+        self._reformatter, self._greying = VideoReformatter(), VideoReformatter()
 
     def __call__(self, picture: av.VideoFrame) -> Image:
         width = round(picture.width * self._stretch)
         image = self._reformatter.reformat(picture, width, format="rgb24", threads=1).to_ndarray()
-        turn = TURNS.get(round(picture.rotation) % 360)
-        return image if turn is None else cv2.rotate(image, turn)
+        if picture.interlaced_frame:  # one field alone, since two comb whatever moves
+            image = cv2.resize(image[::2], (width, picture.height))
+        return _turned(image, picture)
+
+    def size_of(self, picture: av.VideoFrame) -> tuple[int, int]:
+        size = round(picture.width * self._stretch), picture.height
+        return size[::-1] if round(picture.rotation) % 180 == 90 else size
+
+    def thumbnail(self, picture: av.VideoFrame, side: int) -> Array:
+        """Grey, and `side` long on its longer side. It costs a tenth of the whole picture's conversion."""
+        if picture.format.name not in LUMA_FIRST:
+            luma = self._greying.reformat(
+                picture, 4 * side, 4 * side, "gray", interpolation="POINT", threads=1
+            )
+        else:
+            luma = picture
+        rows = np.frombuffer(luma.planes[0], np.uint8).reshape(-1, luma.planes[0].line_size)
+        scale = side / max(picture.width * self._stretch, picture.height)
+        width, height = (max(round(n * scale), 1) for n in (picture.width * self._stretch, picture.height))
+        return _turned(resized(rows[: luma.height, : luma.width], width, height), picture)
+
+
+def _turned(image: Image, picture: av.VideoFrame) -> Image:
+    turn = TURNS.get(round(picture.rotation) % 360)
+    return image if turn is None else cv2.rotate(image, turn)

@@ -20,14 +20,19 @@ from camop.tracking.scene import Scene
 from camop.worker import Worker
 
 WIDE = 16 / 9
-PICTURES_WAITING, CHUNKS_WAITING = 6, 1000
+PICTURES_WAITING, CHUNKS_WAITING, CASTS_WAITING = 6, 1000, 4000
 MANY_DROPPED, LATELY = 15, 10.0  # pictures, in so many seconds
 NO_PICTURE, NO_SOUND = 1.0, 0.8  # seconds behind the clock after which the gap is filled
 
 
 class Piece(NamedTuple):
     data: bytes
-    key: bool  # a player can begin here
+    time: float | None  # on the host's clock, if it begins with a keyframe
+
+    @property
+    def key(self) -> bool:
+        """A player can begin here."""
+        return self.time is not None
 
 
 class Tap:
@@ -69,13 +74,14 @@ class Broadcast:
     """It encodes only while it is tapped, in a thread that gives way to following. Nothing waits for it."""
 
     def __init__(self, video: Video) -> None:
-        self._video, self.style = video, "normal"
+        self._video, self.fps, self.style = video, video.fps, "normal"
         self.bytes_a_second = (
             (video.kilobits + SOUND_KILOBITS) * 1000 / 8 * 1.06
         )  # with the container's share
         self._pictures: deque[tuple[Image, float, Scene | None]] = deque(maxlen=PICTURES_WAITING)
         self._chunks: deque[Chunk] = deque(maxlen=CHUNKS_WAITING)
         self._dropped: deque[float] = deque(maxlen=MANY_DROPPED)
+        self.casts: deque[tuple[float, set[str]]] = deque(maxlen=CASTS_WAITING)  # who is in each picture
         self._taps: tuple[Tap, ...] = ()
         self._lock, self._news = threading.Lock(), threading.Event()
         self.encoder: Encoder | None = None
@@ -127,9 +133,9 @@ class Broadcast:
         size, video = (max(round(height * WIDE), 32), max(height, 18)), self._video
         listening = set(self._taps)
 
-        def emit(data: bytes, key: bool) -> None:
+        def emit(data: bytes, time: float | None) -> None:
             listening.update(self._taps)
-            self._emit(Piece(data, key))
+            self._emit(Piece(data, time))
 
         try:
             with closing(
@@ -158,7 +164,11 @@ class Broadcast:
             crop.slack = STYLES[self.style].slack
             image, exposure, scene = self._pictures.popleft()
             scene = replace(scene, time=exposure) if scene else Scene(exposure, (), None)
-            framed = enlarged(image, crop.frame(scene, Box.of(image), WIDE), *encoder.size)
+            shot = crop.frame(scene, Box.of(image), WIDE)
+            self.casts.append(
+                (exposure, {f.name for f in scene.faces if f.name and shot.holds(f.box.centre)})
+            )
+            framed = enlarged(image, shot, *encoder.size)
             encoder.show(framed, exposure, hurried=len(self._pictures) > PICTURES_WAITING // 2)
             if self._pictures:
                 self._news.set()

@@ -3,6 +3,7 @@
 That format has no index to finish, so it plays however it is cut off, and can be joined at any keyframe.
 """
 
+from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from fractions import Fraction
@@ -25,7 +26,7 @@ KEEP_TIME = f"{RATE}:async=48:min_hard_comp=0.02:first_pts=0"
 MUXING = {"flush_packets": "1", "max_interleave_delta": "1000000", "pat_period": "9999", "sdt_period": "9999"}
 MUXING |= {"max_delay": "100000"}
 IDR_SLICE, PARAMETERS = 5, 7
-Emit = Callable[[bytes, bool], object]  # some of the stream, and whether a player can begin there
+Emit = Callable[[bytes, float | None], object]  # some of the stream; its time, if a player can begin there
 
 
 def hardware_encoder(devices: Path = Path("/sys/class/video4linux")) -> str | None:
@@ -64,6 +65,7 @@ class Encoder:
         self._picture: av.VideoFrame | None = None
         self._slot = self._sounded = 0  # the next picture's number; the next sample's
         self._parameters = b""
+        self._keys: deque[float] = deque()  # the times of those that the muxer has yet to write
         self.wants_key = False
 
     @property
@@ -114,7 +116,7 @@ class Encoder:
         starts = [i for i in range(0, len(data), PACKET) if data[i + 1 : i + 3] == b"\x40\x00"]
         for begin, end in zip([0, *starts], [*starts, len(data)], strict=True):
             if end > begin:
-                self._emit(data[begin:end], begin in starts)
+                self._emit(data[begin:end], self._keys.popleft() if begin in starts and self._keys else None)
 
     def _open(self, hardware: str | None, kilobits: int) -> av.VideoCodecContext:
         if hardware:
@@ -147,6 +149,7 @@ class Encoder:
                 packet.stream, packet.is_keyframe = self._video, made.is_keyframe
                 packet.pts = packet.dts = made.pts
                 packet.time_base, packet.duration = Fraction(1, self._fps), 1
+                self._keys.extend([self._start + (made.pts or 0) / self._fps] * made.is_keyframe)
                 self._container.mux(packet)
 
 

@@ -5,9 +5,11 @@ import time
 from collections.abc import Callable
 from contextlib import closing, suppress
 from datetime import datetime
+from functools import partial
 from itertools import count
 from pathlib import Path
 
+from camop.archive import witness
 from camop.errors import CamopError, explained
 from camop.programme import recordings
 from camop.programme.broadcast import Broadcast, Piece, Tap
@@ -16,23 +18,23 @@ from camop.settings import Recording
 from camop.storage import create_private, flush
 from camop.worker import Worker
 
-USB_DRIVE = Path("/media/camop")  # `make install` has a drive that is labelled CAMOP mounted here
 BACKLOG = 60.0  # seconds for which the disk may stall with nothing lost
 RUN_OUT = 1.0  # seconds after the stop, since the encoder is behind by up to that
-FLUSH = 1.0
+FLUSH, INDEXING = 1.0, 5.0  # seconds apart
 FULL = "Recording stopped, because the disk is nearly full. Download and delete some recordings."
 
 
 class Recorder:
     def __init__(self, home: Path, broadcast: Callable[[], Broadcast | None], flag: Path | None) -> None:
         """While it records, the `flag` file exists: a service that crashed carries on."""
-        self._own, self._broadcast, self._flag = home / "recordings", broadcast, flag
+        self._own, self._broadcast, self._flag = home / recordings.OWN, broadcast, flag
+        self._home = home
         self._settings: Recording | None = None
         self.wanted = bool(flag and flag.exists())
         self.current: Path | None = None
         self.started = 0.0
         self.minutes_left: float | None = None
-        self.faults: dict[str, str | None] = dict.fromkeys(("recording", "drive", "joining"))
+        self.faults: dict[str, str | None] = dict.fromkeys(("recording", "drive", "joining", "index"))
         self._due = self._by_schedule = False
         self._drive_failed_at = -BACKLOG
         self._unjoinable: dict[Path, float] = {}  # and the room that there was
@@ -42,11 +44,7 @@ class Recorder:
 
     @property
     def folders(self) -> list[Path]:
-        """Where recordings go, best first. The box's own folder stands in for a drive that is missing."""
-        chosen = self._settings and self._settings.folder
-        drive = chosen.expanduser().absolute() if chosen else USB_DRIVE
-        present = os.path.isdir(drive) if chosen else os.path.ismount(drive)  # noqa: PTH112  a pulled drive raises
-        return [drive, self._own] if present and drive != self._own else [self._own]
+        return recordings.folders_for(self._home, self._settings.folder if self._settings else None)
 
     def fit(self, settings: Recording) -> None:
         first, self._settings = self._settings is None, settings
@@ -63,6 +61,10 @@ class Recorder:
 
     def listed(self) -> list[Path]:
         return [path for folder in self.folders for path in recordings.recordings_in(folder)]
+
+    def delete(self, recording: Path) -> None:
+        recordings.delete(recording)
+        witness.replaced(self._home, recording, None)
 
     def close(self) -> None:
         if self._settings:
@@ -97,7 +99,7 @@ class Recorder:
             with closing(broadcast.tap(BACKLOG)) as tap:
                 while self.wanted and not (self._writer.stopping or tap.ended):
                     if first := tap.read(0.1):
-                        return self._write(recordings.new_recording(folder), first, tap)
+                        return self._write(recordings.new_recording(folder), first, tap, broadcast)
         except OSError as error:
             self._drive_failed_at, self.wanted = time.monotonic(), self.wanted and folder != self._own
             then = f"It goes on in {self._own}." if self.wanted else "Check the disk."
@@ -106,14 +108,29 @@ class Recorder:
             self.current = None
         return None
 
-    def _write(self, recording: Path, first: Piece, tap: Tap) -> None:
+    def _write(self, recording: Path, first: Piece, tap: Tap, broadcast: Broadcast) -> None:
         self.current, self.started, self._stop_at = recording, time.monotonic(), float("inf")
         piece: Piece | None = first
+        seen = witness.Witness(self._home, recording, first.time or 0, broadcast.fps, broadcast.casts)
+        indexer = Worker("witness", lambda: self._index(seen.store), INDEXING, humble=True)
         with recordings.claimed(recording):
-            for number in count(1):
-                if piece is None:
-                    return
-                piece = self._write_part(recording / f"part-{number:04}.ts", piece, tap)
+            indexer.start()
+            try:
+                for number in count(1):
+                    if piece is None:
+                        return
+                    piece = self._write_part(recording / f"part-{number:04}.ts", piece, tap)
+            finally:
+                indexer.close()
+                self._index(seen.store)
+
+    def _index(self, change: Callable[[], object]) -> None:
+        """The recording matters more than its entry in the index."""
+        try:
+            change()
+            self.faults["index"] = None
+        except (CamopError, OSError) as error:
+            self.faults["index"] = explained(error)
 
     def _write_part(self, path: Path, first: Piece, tap: Tap) -> Piece | None:
         """Returns the piece that begins the next part, if there is to be one."""
@@ -161,7 +178,8 @@ class Recorder:
                 and room > self._unjoinable.get(recording, -2 * recordings.RESERVE) + recordings.RESERVE
             ):
                 try:
-                    recordings.join(recording, giving_up or (lambda: self._joiner.stopping))
+                    joined = recordings.join(recording, giving_up or (lambda: self._joiner.stopping))
+                    self._index(partial(witness.replaced, self._home, recording, joined))
                 except (CamopError, OSError) as error:
                     if not self._joiner.stopping:
                         self._unjoinable[recording] = room

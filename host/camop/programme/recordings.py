@@ -16,7 +16,16 @@ from camop.programme import remux
 from camop.storage import create_folder, flush, replacing
 
 NAME = re.compile(r"(\d{4,})_\d{4}-\d\d-\d\d_\d{4}_[0-9a-f]{6}(\.mp4)?")
+OWN = "recordings"  # in the home
+USB_DRIVE = Path("/media/camop")  # `make install` has a drive that is labelled CAMOP mounted here
 RESERVE = 300e6  # bytes that are left free for everything else
+
+
+def folders_for(home: Path, chosen: Path | None) -> list[Path]:
+    """Where recordings go, best first. The box's own folder stands in for a drive that is missing."""
+    drive, own = chosen.expanduser().absolute() if chosen else USB_DRIVE, home / OWN
+    present = os.path.isdir(drive) if chosen else os.path.ismount(drive)  # noqa: PTH112  a pulled drive raises
+    return [drive, own] if present and drive != own else [own]
 
 
 def recordings_in(folder: Path) -> list[Path]:

@@ -14,6 +14,7 @@ from aiohttp import web
 from camop.appliance.controls import Controls
 from camop.errors import CamopError
 from camop.remote.api import Api, plain_errors
+from camop.remote.archive import Archive
 from camop.remote.guard import PAGES, Guard
 from camop.remote.live import Live
 from camop.remote.visca import ViscaServer
@@ -36,6 +37,7 @@ def console(controls: Controls, guard: Guard) -> web.Application:
     app.middlewares.append(plain_errors)
     app.add_routes([web.get("/", page), web.static("/page", PAGES)])
     app.add_routes(Api(controls).routes() + Live(controls.appliance, guard).routes())
+    app.add_routes(Archive(controls.appliance.home).routes())
     return app
 
 

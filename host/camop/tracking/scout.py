@@ -1,6 +1,6 @@
 """Find a frame's faces for little work: close looks where they are expected, and a share of the search."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from camop.faces.detector import Detector, Look
 from camop.faces.face import Face, distinct, same_face
@@ -26,6 +26,20 @@ class Scout:
         urgent: bool,
     ) -> list[Face]:
         """`expected` boxes come with whether a miss is worth a wider look. `known` faces are left alone."""
+        if first := image.shape not in self._searches:
+            self._searches = {image.shape: Search(image.shape[1], image.shape[0])}
+        search = self._searches[image.shape].looks(effort, urgent)
+        return self.find_by(search, image, expected, known, None if first else MOST_NEWCOMERS)
+
+    def find_by(
+        self,
+        search: Iterable[Look],
+        image: Image,
+        expected: Sequence[tuple[Box, bool]],
+        known: Sequence[Box],
+        most_newcomers: int | None = None,
+        least_hint: float = KEEP_SCORE,
+    ) -> list[Face]:
         faces: list[Face] = []
         hints: list[Face] = []  # seen too small or cut off: each needs a close look of its own
 
@@ -37,13 +51,11 @@ class Scout:
             look_at(around(box, *CLOSE))
             if insist and not any(same_face(box, face.box, 0.15) for face in faces):
                 look_at(around(box, *WIDE))
-        if first := image.shape not in self._searches:
-            self._searches = {image.shape: Search(image.shape[1], image.shape[0])}
-        for look in self._searches[image.shape].looks(effort, urgent):
-            hints += self.detector.look(image, look, KEEP_SCORE)
+        for look in search:
+            hints += self.detector.look(image, look, least_hint)
         taken = [*known, *(face.box for face in faces)]
         news = [hint for hint in hints if not any(same_face(hint.box, box, 0.2) for box in taken)]
-        for hint in distinct(news, self.detector.overlap)[: None if first else MOST_NEWCOMERS]:
+        for hint in distinct(news, self.detector.overlap)[:most_newcomers]:
             look_at(around(hint.box, *CLOSE))
         return distinct(faces, self.detector.overlap)
 

@@ -16,12 +16,8 @@ class Search:
     """The first frame gets all. When relaxed, every other look is the coarse one, for anyone near."""
 
     def __init__(self, width: int, height: int) -> None:
-        longer = max(width, height)
-        finest = max(min(longer, FINE_SIDE), longer / 2, COARSE_SIDE)
-        steps = ceil(log(finest / COARSE_SIDE, STEP))
-        sides = [COARSE_SIDE * (finest / COARSE_SIDE) ** (step / steps) for step in range(1, steps + 1)]
-        self._coarse = Look.over(Box(0, 0, width, height), COARSE_SIDE / longer)
-        self._all = [self._coarse, *(tile for side in sides for tile in _tiles(width, height, side / longer))]
+        self._all = all_looks(width, height)
+        self._coarse = self._all[0]
         self._round = cycle(self._all)
         self._last: Look | None = None
         self._credit = 0.0
@@ -39,6 +35,16 @@ class Search:
             self._last = next(self._round) if urgent or self._last is self._coarse else self._coarse
             self._credit -= self._last.width * self._last.height
             yield self._last
+
+
+def all_looks(width: int, height: int) -> list[Look]:
+    """One coarse look at the whole picture, and then ever finer tiles."""
+    longer = max(width, height)
+    finest = max(min(longer, FINE_SIDE), longer / 2, COARSE_SIDE)
+    steps = ceil(log(finest / COARSE_SIDE, STEP))
+    sides = [COARSE_SIDE * (finest / COARSE_SIDE) ** (step / steps) for step in range(1, steps + 1)]
+    coarse = Look.over(Box(0, 0, width, height), COARSE_SIDE / longer)
+    return [coarse, *(tile for side in sides for tile in _tiles(width, height, side / longer))]
 
 
 def _tiles(width: int, height: int, scale: float) -> list[Look]:

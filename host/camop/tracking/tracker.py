@@ -1,15 +1,16 @@
 """Join faces into tracks."""
 
+from collections.abc import Container, Iterable
 from itertools import count
 from math import inf
 from typing import NamedTuple
 
-from camop.faces.detector import Detector
+from camop.faces.detector import Detector, Look
 from camop.faces.face import Face, same_face
 from camop.faces.recognizer import Portrait
 from camop.geometry import Box, Image, clamp
 from camop.media.frame import Frame
-from camop.optics import View
+from camop.optics import Lens, View
 from camop.people.roster import Roster
 from camop.tracking.identity import Verdict
 from camop.tracking.naming import Namer
@@ -20,6 +21,7 @@ from camop.tracking.track import Track
 
 GLANCE_MOVING, GLANCE_STANDING, GLANCES_A_FRAME = 0.095, 0.39, 2  # at those not followed; seconds apart
 MOST_TRACKS = 200
+FAINT_HINT = 0.2  # a review searches coarsely, so it takes a close look at less
 BLACKOUT = 1.0  # seconds between two frames
 NEAR = 1.5  # face sizes within which two tracks could be confused
 CONTEST = 0.7  # a track that is short of a face, and fits one within this much of the best, contests it
@@ -88,17 +90,9 @@ class Tracker:
         unwatched = [track for track in shown if track.seen and track not in watched]
         expected = [(track.box, track.seen or track is followed) for track in watched]
         faces = self._scout.find(frame.image, expected, [track.box for track in unwatched], effort, urgent)
-        self._namer.begin(frame.image, time)
-        owners = self._owners(faces, unwatched)
-        for track in self._tracks:
-            track.seen = track in unwatched
+        self._share_out(faces, frame.image, view, unwatched)
         for track in watched:
             track.looked_at = time
-        for face in faces:
-            if owner := owners.get(face):
-                owner.see(time, face, view)
-            elif face not in owners and self._is_newcomer(face, unwatched):
-                self._tracks.append(Track(next(self._numbers), time, face, view))
         for track in self._namer.name_strangers(self._tracks, effort, urgent):
             if track is not followed:
                 track.number = next(self._numbers)  # it changed hands, and its past is someone else's
@@ -110,6 +104,34 @@ class Tracker:
                 track.coast()
         self._tracks = [track for track in self._tracks if self._remembered(track)]
         return tuple(track.sighting(time, view) for track in self._tracks if self._reported(track, view))
+
+    def review(
+        self, image: Image, time: float, search: Iterable[Look], unchanged: Container[int]
+    ) -> list[Track]:
+        """For a recording, seen a few times a second: every track gets a look, unless it is `unchanged`.
+
+        The caller chooses where to `search`. Nobody is followed or named. Tracks just lost are listed too.
+        """
+        self._time, view = time, View(Lens(image.shape[1], image.shape[0]))
+        self._tracks = [t for t in self._tracks if t.seen or time - t.seen_at < MEMORY]
+        still = [track for track in self._tracks if track.seen and track.number in unchanged]
+        for track in self._tracks:
+            track.see(time, track.face, view) if track in still else track.predict(time, view)
+        expected = [(track.box, track.seen) for track in self._tracks if track not in still]
+        faces = self._scout.find_by(search, image, expected, [t.box for t in still], MOST_TRACKS, FAINT_HINT)
+        self._share_out(faces, image, view, still)
+        return list(self._tracks)
+
+    def _share_out(self, faces: list[Face], image: Image, view: View, unwatched: list[Track]) -> None:
+        self._namer.begin(image, self._time)
+        owners = self._owners(faces, unwatched)
+        for track in self._tracks:
+            track.seen = track in unwatched
+        for face in faces:
+            if owner := owners.get(face):
+                owner.see(self._time, face, view)
+            elif face not in owners and self._is_newcomer(face, unwatched):
+                self._tracks.append(Track(next(self._numbers), self._time, face, view))
 
     def _follow(self, target: int | None) -> None:
         """Attention stays with the last target for as long as its track lives."""

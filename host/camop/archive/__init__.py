@@ -1,0 +1,1 @@
+"""The index of who is in which video or photo, and when."""

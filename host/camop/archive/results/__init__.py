@@ -1,0 +1,1 @@
+"""Appearances in forms that people can use."""
