@@ -6,7 +6,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-PIN = range(29)
+PIN = list(range(23)) + [26, 27, 28]  # 23 to 25 are wired inside a Pico
 AXIS = {
     "low": (-360, 0),
     "high": (0, 360),
@@ -16,11 +16,11 @@ AXIS = {
         "dir_pin": PIN,
         "enable_pin": PIN,
         "degrees_per_step": (0.001, 2),
-        "switch_pin": list(PIN) + ["none"],
+        "switch_pin": PIN + ["none"],
         "switch_at": (-360, 360),
     },
 }
-# A tuple gives bounds; a list or range gives choices.
+# A tuple gives bounds; a list gives choices.
 ALLOWED = {
     "motors": ["servo", "stepper"],
     "speed": (1, 200),
@@ -65,6 +65,8 @@ def checked(settings: "dict[str, Any]") -> "dict[str, Any]":
             if key.endswith("pin") and motor[key] != "none":
                 require(motor[key] not in pins, f"{name}.{settings['motors']}.{key}")
                 pins.append(motor[key])
+    if settings["motors"] == "servo":  # pins 16 apart share one PWM output
+        require(abs(pins[0] - pins[1]) != 16, "tilt.servo.pin")
     return settings
 
 
@@ -83,4 +85,4 @@ def check(value: "Any", allowed: "Any", name: str) -> None:
     elif isinstance(allowed, tuple):
         require(type(value) in (int, float) and allowed[0] <= value <= allowed[1], name)
     else:
-        require(type(value) in (int, str) and value in list(allowed), name)
+        require(type(value) in (int, str) and value in allowed, name)

@@ -189,6 +189,8 @@ PAN = firmware_settings(switches=True)["pan"]
         ({"jerk": 100}, "jerk"),
         ({"pan": PAN | {"high": 170}}, "pan.high"),
         ({"tilt": PAN}, "tilt.servo.pin"),
+        ({"tilt": PAN | {"servo": PAN["servo"] | {"pin": 16}}}, "tilt.servo.pin"),
+        ({"pan": PAN | {"servo": PAN["servo"] | {"pin": 23}}}, "pan.servo.pin"),
         ({"motors": "stepper", "pan": PAN | {"low": -60}}, "pan.stepper.switch_at"),
     ],
 )

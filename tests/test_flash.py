@@ -7,8 +7,10 @@ from types import SimpleNamespace
 
 import pytest
 from pico import Pico
+from serial.tools.list_ports_linux import SysFS
 
-from camop.board import bootsel, port
+from camop.board import bootsel, flash, port
+from camop.board.firmware import board_settings
 from camop.errors import CamopError
 
 
@@ -47,6 +49,22 @@ def test_impossible_settings_never_reach_the_board(camop, pico, home):
     (home / "settings.toml").write_text("[board]\nspeed = 900\n")
     assert camop("flash", "--port", pico.port).refused("`speed`")
     assert not list(pico.flash.iterdir())
+
+
+def test_a_board_whose_micropython_is_too_old_is_left_as_it_was(pico, monkeypatch):
+    monkeypatch.setattr(flash, "OLDEST", (9, 0))
+    with pytest.raises(CamopError, match=r"too old.*BOOTSEL"):
+        flash.flash(pico.port, board_settings({}), None, print)
+    assert not list(pico.flash.iterdir())
+
+
+def test_a_board_that_resets_while_the_ports_are_listed_is_not_there(monkeypatch):
+    with monkeypatch.context() as vanished:  # its folder is still linked, but holds no files
+        vanished.setattr(port, "comports", lambda: [SysFS("/dev/ttyACM9")])
+        vanished.setattr("os.path.exists", lambda _: True)
+        vanished.setattr("os.path.realpath", lambda _: "/nowhere/usb")
+        found = port.find_port()
+    assert found is None
 
 
 def test_the_board_is_found_by_its_usb_identity(monkeypatch):

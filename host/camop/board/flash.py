@@ -21,9 +21,12 @@ from camop.board.port import find_port, open_port
 from camop.errors import CamopError
 
 RESTARTING, RETURNING = 1.0, 15.0  # seconds for the board to leave the bus, and to be back
+OLDEST = (1, 21)  # the first MicroPython whose PWM takes keywords on a Pico
 # Run on the board. With no main.py nothing runs, so a flash that is cut off leaves no mixture at work.
 CLEAR = """
-import os
+import os, sys
+if sys.implementation.version[:2] < {oldest}:
+    raise OSError("it is too old")
 there = os.listdir()
 for name in {names}:
     if name in there:
@@ -54,7 +57,8 @@ def flash(
             "settings.json",
             *(source.name for source in sources() if source.stem != "main"),
         ]
-        _mpremote(name := _returned(port), "exec", CLEAR.format(names=in_the_way), "+", "cp", *files, ":.")
+        clear = CLEAR.format(oldest=OLDEST, names=in_the_way)
+        _mpremote(name := _returned(port), "exec", clear, "+", "cp", *files, ":.")
     _mpremote(name, "reset")
     with closing(Link(_returned(port), time.monotonic)) as link:
         info = link.greet(link.wait)

@@ -14,12 +14,17 @@ PORT_ERRORS = (OSError, termios.error)  # pyserial lets the second through, and 
 MISSING = "does not exist. Plug the board in, or leave out --port to find it by its USB identity."
 BUSY = "is busy. Stop the program that holds it, such as another camop, mpremote or Thonny."
 FORBIDDEN = "is not yours to open. Run `sudo usermod -aG dialout $USER` and log in again."
+GONE = "does not answer. Replug the board."
 OTHER = "is not a serial port. Name the board's, such as /dev/ttyACM0."
 ADVICE = {errno.ENOENT: MISSING, errno.EAGAIN: BUSY, errno.EBUSY: BUSY, errno.EACCES: FORBIDDEN}
+ADVICE |= dict.fromkeys((errno.ENODEV, errno.ENXIO, errno.EIO), GONE)
 
 
 def find_port() -> str | None:
-    found = [port.device for port in comports() if (port.vid, port.pid) == MICROPYTHON_PICO]
+    try:
+        found = [port.device for port in comports() if (port.vid, port.pid) == MICROPYTHON_PICO]
+    except TypeError:  # pyserial's, when a device leaves the bus while it is being listed
+        return None
     if len(found) > 1:
         raise CamopError(f"Several boards are plugged in ({', '.join(found)}). Choose one with --port.")
     return found[0] if found else None
