@@ -25,7 +25,8 @@ class Notifier:
     def alive(self, status: str) -> None:
         """Call it from the frame loop, so that a hang there starves the watchdog."""
         if status != self._status or time.monotonic() - self._fed >= self._interval:
-            self.send(["READY=1"] * (self._status is None) + [f"STATUS={status}", "WATCHDOG=1"])
+            # Each says that it is ready, since any one message is dropped if systemd's queue is full.
+            self.send(["READY=1", f"STATUS={status}", "WATCHDOG=1"])
             self._status, self._fed = status, time.monotonic()
 
     def send(self, lines: list[str]) -> None:
