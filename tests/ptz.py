@@ -12,7 +12,8 @@ from camop.worker import Worker
 class Ptz:
     """It stands in for the virtual board too, so that the studio renders from its angles."""
 
-    def __init__(self):
+    def __init__(self, units=14.4, pan_digits=4, rightward=1):
+        self._units, self._pan_digits, self._rightward = units, pan_digits, rightward
         self._socket = socket.socket(type=socket.SOCK_DGRAM)
         self._socket.bind(("127.0.0.1", 0))
         self._socket.settimeout(0.005)
@@ -53,10 +54,14 @@ class Ptz:
                 self._wanted = [
                     way * (0.9 * code + 0.13 * code**2) for way, code in zip(ways, (pan, tilt), strict=True)
                 ]
-            elif words.startswith("8101060700"):
-                self.limits[message[13]] = int(words[13:20:2], 16) / 14.4
+            elif words.startswith("8101060700") and len(message) == 19 + self._pan_digits:
+                half, pan = 16**self._pan_digits // 2, int(words[13:-10:2], 16)
+                self.limits[message[13]] = self._rightward * ((pan + half) % (2 * half) - half) / self._units
             elif words == "81090612ff":
-                digits = "".join(f"{round(angle * 14.4) & 0xFFFF:04x}" for angle in self.history[-1][1:])
+                pan, tilt = (round(angle * self._units) for angle in self.history[-1][1:])
+                digits = (
+                    f"{self._rightward * pan & 0xFFFFF:05x}"[-self._pan_digits :] + f"{tilt & 0xFFFF:04x}"
+                )
                 reply = "9050" + "".join(f"0{digit}" for digit in digits) + "ff"
             self._socket.sendto(
                 bytes([1, 0x11, 0, len(reply) // 2]) + message[4:8] + bytes.fromhex(reply), peer

@@ -14,8 +14,11 @@ from paho.mqtt.client import CallbackAPIVersion, Client
 from ptz import Ptz
 from servers import MOSQUITTO, free_port
 
+from camop.board.tether import Tether
+from camop.optics import STILL, Angles, Goal
 from camop.sim.camera import Hardware
 from camop.sim.live import LiveStudio
+from camop.visca.camera import TRAVEL, ViscaCamera
 from camop.visca.messages import Message, from_nibbles, to_nibbles
 from tools.rigs.box import Running, pacing, standing, until
 from tools.rigs.webcam import Webcam
@@ -65,6 +68,20 @@ def test_an_outside_visca_library_drives_camop_once_it_is_allowed_to(bench):
     until(lambda: abs(bench.pan - chair) < 0.5)
     camera.close_connection()
 
+    with socket.socket(type=socket.SOCK_DGRAM) as desk:
+        desk.connect(("127.0.0.2", port))
+        desk.settimeout(30)
+        crawl, stop_zooming, cancel = "81010602010100030000" + "00" * 4 + "ff", "8101040700ff", "8121ff"
+        for words in (crawl, stop_zooming, cancel, cancel):
+            desk.send(bytes.fromhex(words))
+        assert [desk.recv(64).hex() for _ in range(5)] == [
+            "9041ff",
+            "9042ff",
+            "9052ff",
+            "906104ff",
+            "906105ff",
+        ]
+
     assert [ask(port, words) for words in ("81097e043aff", "810a115402ff")] == ["905000ff", "9041ff"]
     until(lambda: abs(bench.pan) < 2.5)
     assert [ask(port, words) for words in ("8101043f0209ff", "81017f7fff")] == ["906141ff", "906002ff"]
@@ -95,6 +112,24 @@ def test_camop_calibrates_and_steers_a_visca_camera(cast, enrolled, home):
         until(lambda: ptz.speeds == [0, 0], 1)
     assert 10 < max(pan for _, pan, _ in ptz.history) < 12.5
     assert ptz.limits == {1: pytest.approx(12, abs=0.1)}
+
+
+def test_a_camera_that_counts_leftward_in_five_digits_is_steered_and_fenced():
+    """As Sony's BRC series does. Taken for the usual kind, it would run to its end stop."""
+
+    def arrived():
+        head.aim(Goal(time.monotonic(), Angles(-20, 0), STILL))
+        return abs(ptz.pan - 20) < 1 and ptz.speeds == [0, 0]
+
+    with (
+        closing(Ptz(235.9, 5, -1)) as ptz,
+        closing(Tether(lambda _: ViscaCamera(ptz.url, 235.9, True))) as head,
+    ):
+        until(lambda: head.state == "ready")
+        head.fence(Angles(-150, TRAVEL.low.tilt), TRAVEL.high)
+        until(arrived)
+    assert ptz.limits[1] == pytest.approx(150, abs=0.1)
+    assert min(pan for _, pan, _ in ptz.history) > -20
 
 
 def test_mqtt_gives_state_and_discovery_and_takes_commands(bench, daemon):

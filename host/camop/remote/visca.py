@@ -17,6 +17,9 @@ from camop.worker import Worker
 UNITS = 14.4  # a degree, as on most PTZ cameras
 HELD = 10.0  # seconds; a joystick says nothing while it is held, so a lost stop is ended by this
 ACKNOWLEDGED, DONE, UNKNOWN, IMPOSSIBLE = b"\x41", b"\x51", b"\x60\x02", b"\x61\x41"
+# While a move holds the first of VISCA's two sockets, other commands are answered from the second.
+ON_SECOND_SOCKET = [b"\x42", b"\x52"]
+CANCELLED, CANCEL_FIRST, CANCEL_SECOND = b"\x61\x04", 0x21, 0x22
 ON, OFF = 2, 3
 TRACKING_PRESETS = {80: True, 81: False}  # for joysticks that have no button for it
 
@@ -39,15 +42,19 @@ class ViscaServer:
         body = list(payload[1:-1])
         if body == [1, 0, 1]:  # clear the interface
             return [b"\x50"]
+        if body in ([CANCEL_FIRST], [CANCEL_SECOND]):
+            return [self._cancel(body[0])]
         if body[0] == 9:
             told = self._tell(body[1:])
             return [UNKNOWN if told is None else b"\x50" + told]
         try:
+            if self._glide(body):
+                return [ACKNOWLEDGED]
             if not self._obey(body):
                 return [UNKNOWN]
         except (CamopError, OSError):
             return [IMPOSSIBLE]
-        return [ACKNOWLEDGED] if self._controls.appliance.rigging.pilot.travelling else [ACKNOWLEDGED, DONE]
+        return ON_SECOND_SOCKET if self._awaited else [ACKNOWLEDGED, DONE]
 
     def _serve(self) -> None:
         listen, port = self._settings.listen, self._settings.port
@@ -85,6 +92,30 @@ class ViscaServer:
             self._awaited = message, peer
         _send(server, replies, message, peer)
 
+    def _cancel(self, which: int) -> bytes:
+        if which == CANCEL_SECOND or not self._awaited:
+            return bytes([0x40 + which, 5])  # nothing is running there
+        self._awaited = None
+        with suppress(CamopError):  # the head is gone, and the move with it
+            self._controls.drive(0, 0, 0)
+        return CANCELLED
+
+    def _glide(self, body: list[int]) -> bool:
+        """Whether it is a move to a place, which has now begun."""
+        do = self._controls
+        match body:
+            case [1, 6, 2 | 3 as how, speed, _, *place] if len(place) == 8:
+                origin = do.pose if how == 3 else Angles(0, 0)
+                pan_by, tilt_by = from_nibbles(place[:4]) / UNITS, from_nibbles(place[4:]) / UNITS
+                do.go_to(Angles(origin.pan + pan_by, origin.tilt + tilt_by), max(_share(speed), 0.05))
+            case [1, 6, 4]:
+                do.recall(do.appliance.settings.home)
+            case [1, 4, 0x3F, 2, number] if number not in TRACKING_PRESETS:
+                do.recall(str(number))
+            case _:
+                return False
+        return True
+
     def _obey(self, body: list[int]) -> bool:
         do = self._controls
         match body:
@@ -96,16 +127,10 @@ class ViscaServer:
                 if any(ways) or time.monotonic() < self._moving_until:  # some joysticks say stop all day
                     do.drive(ways[0] * _share(pan), ways[1] * _share(tilt), HELD)
                 self._moving_until = time.monotonic() + HELD * any(ways)
-            case [1, 6, 2 | 3 as how, speed, _, *place] if len(place) == 8:
-                origin = do.pose if how == 3 else Angles(0, 0)
-                pan_by, tilt_by = from_nibbles(place[:4]) / UNITS, from_nibbles(place[4:]) / UNITS
-                do.go_to(Angles(origin.pan + pan_by, origin.tilt + tilt_by), max(_share(speed), 0.05))
-            case [1, 6, 4]:
-                do.recall(do.appliance.settings.home)
             case [1, 4, 0x3F, 2, number] if number in TRACKING_PRESETS:
                 do.follow(TRACKING_PRESETS[number])
-            case [1, 4, 0x3F, 0 | 1 | 2 as verb, number]:
-                (do.delete_preset, do.save_preset, do.recall)[verb](str(number))
+            case [1, 4, 0x3F, 0 | 1 as verb, number]:
+                (do.delete_preset, do.save_preset)[verb](str(number))
             case [0x0A, 0x11, 0x54, 2 | 3 as switch]:  # PTZOptics
                 do.follow(switch == ON)
             case [1, 0x7E, 4, 0x3A, 0 | 1 as switch]:  # Sony

@@ -37,6 +37,8 @@ class ViscaCamera:
         self._goal: Goal | None = None
         self._low, self._high = TRAVEL.low, TRAVEL.high
         self._number, self._order = 0, b""
+        self._limits: list[bytes] = []  # as last sent
+        self._pan_nibbles = 4  # or 5
         self._asked = self._ordered = 0.0
         self._heard = time.monotonic()
 
@@ -64,6 +66,7 @@ class ViscaCamera:
                 self._asked = now
                 self._send(b"\x09\x06\x12", visca.INQUIRY)
                 self._drive(now)
+                self._limit()
 
     def aim(self, goal: Goal | None) -> None:
         with self._lock:
@@ -74,11 +77,6 @@ class ViscaCamera:
     def fence(self, low: Angles, high: Angles) -> None:
         with self._lock:
             self._low, self._high = low, high
-            for corner, place, widest in ((0, low, TRAVEL.low), (1, high, TRAVEL.high)):
-                if place != widest:  # the camera's own limits are otherwise left as they are
-                    self._send(
-                        bytes([1, 6, 7, 0, corner]) + b"".join(to_nibbles(a * self._units) for a in place)
-                    )
 
     def pose_at(self, time: float) -> Angles:
         with self._lock:
@@ -95,6 +93,7 @@ class ViscaCamera:
     def _hear(self, payload: bytes) -> None:
         if len(payload) in (11, 12) and payload[1] == 0x50:
             self._heard = time.monotonic()
+            self._pan_nibbles = len(payload) - 7
             moment = (self._asked + self._heard) / 2
             self.last_pose = Angles(
                 *(from_nibbles(part) / self._units for part in (payload[2:-5], payload[-5:-1]))
@@ -115,7 +114,7 @@ class ViscaCamera:
                 low, high = min(self._low[axis] - at, 0), max(self._high[axis] - at, 0)
                 speed = clamp(clamp(speed, low / BRAKING, high / BRAKING), -TRAVEL.speed, TRAVEL.speed)
             gears.shift(speed, now)
-        pan, tilt = (gears.code for gears in self._gears)
+        pan, tilt = (gears.code * gears.sense for gears in self._gears)
         across = visca.RIGHT if pan > 0 else visca.LEFT if pan else visca.STOP
         upward = visca.UP if tilt > 0 else visca.DOWN if tilt else visca.STOP
         order = bytes([1, 6, 1, max(abs(pan), 1), max(abs(tilt), 1), across, upward])
@@ -126,6 +125,25 @@ class ViscaCamera:
         if order != self._order or (now - self._ordered > REPEAT and not resting):
             self._order, self._ordered = order, now
             self._send(order)
+
+    def _limit(self) -> None:
+        """Make the fence the camera's own, once it is known which of its sides is the right."""
+        limits = self._corners() if self._gears[0].tried else []
+        if limits != self._limits:
+            self._limits = limits
+            for limit in limits:
+                self._send(limit)
+
+    def _corners(self) -> list[bytes]:
+        """Down and left, then up and right. Where there is no fence, the camera keeps its own limit."""
+        commands = []
+        for corner, way in enumerate((-1, 1)):
+            ends = [int(way * gears.sense > 0) for gears in self._gears]
+            pan, tilt = ((self._low, self._high)[end][axis] for axis, end in enumerate(ends))
+            if [pan, tilt] != [(TRAVEL.low, TRAVEL.high)[end][axis] for axis, end in enumerate(ends)]:
+                place = to_nibbles(pan * self._units, self._pan_nibbles) + to_nibbles(tilt * self._units)
+                commands.append(bytes([1, 6, 7, 0, corner]) + place)
+        return commands
 
     def _send(self, body: bytes, kind: int = visca.COMMAND) -> None:
         self._number = (self._number + 1) % (1 << 32)

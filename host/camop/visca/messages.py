@@ -32,10 +32,11 @@ class Message(NamedTuple):
         return header + self.payload
 
 
-def to_nibbles(value: float) -> bytes:
-    """A signed 16-bit number, four bits to a byte so that none can look like the end."""
-    whole = max(-0x8000, min(round(value), 0x7FFF))
-    return bytes(whole >> shift & 15 for shift in (12, 8, 4, 0))
+def to_nibbles(value: float, count: int = 4) -> bytes:
+    """A signed number, four bits to a byte so that none can look like the end."""
+    half = 16**count // 2
+    whole = max(-half, min(round(value), half - 1))
+    return bytes(whole >> 4 * place & 15 for place in reversed(range(count)))
 
 
 def from_nibbles(nibbles: bytes | list[int]) -> int:
