@@ -12,6 +12,7 @@ from contextlib import closing
 from itertools import count
 from pathlib import Path
 
+import numpy as np
 import pytest
 from conftest import Result
 from cutting import finishes
@@ -22,8 +23,10 @@ from servers import SSHD
 from camop.deploy import receive
 from camop.deploy.parts import files_of
 from camop.deploy.send import Offer
+from camop.faces.recognizer import NeuralRecognizer
+from camop.learning.int8 import to_tflite
 from camop.paths import in_use
-from camop.people.gallery import Gallery
+from camop.people.gallery import Gallery, StoredHead
 from camop.worker import Worker
 from tools.rigs.box import CAMOP, standing, until
 
@@ -147,13 +150,16 @@ def test_the_gallery_is_added_to_and_the_firmware_flashed(
     with monkeypatch.context() as laptop:
         laptop.setenv("CAMOP_HOME", str(tmp_path / "laptop"))
         camop("enroll", "Žofie 李", HOPPER)
+        network = to_tflite([(np.eye(512, 2), np.zeros(2))], np.eye(512))
+        Gallery().set_head(head := StoredHead("Žofie 李", NeuralRecognizer().hash, network))
     with closing(Pico(tmp_path)) as pico:
         (home / "settings.toml").write_text(f'port = "{pico.port}"')
         (checkout / "device/main.py").write_text((ROOT / "device/main.py").read_text() + "# new\n")
         result = deploy("--gallery", "--firmware")
         assert result.status == 0, result.err
         assert (pico.flash / "main.py").read_text().endswith("# new\n")
-    assert "face" not in deploy("--gallery").out
+    assert "Sending" not in deploy("--gallery").out
+    assert Gallery().heads() == [head]
     assert Gallery().people() == {"Eileen": 1, "Žofie 李": 1}
     assert camop("identify", HOPPER, "--json").lines[0]["faces"][0]["name"] == "Žofie 李"
 

@@ -66,9 +66,9 @@ def spare_of(path: Path) -> Path:
     return path.with_name(f"{path.stem}.spare{path.suffix}")
 
 
-def sweep(folder: Path) -> None:
+def sweep(folder: Path, pattern: str = ".*") -> None:
     """Remove the drafts that a power cut has left, since they may hold faces."""
-    for draft in folder.glob(".*.draft"):
+    for draft in folder.glob(f"{pattern}.draft"):
         shutil.rmtree(draft, ignore_errors=True) if draft.is_dir() else draft.unlink(missing_ok=True)
 
 

@@ -11,10 +11,13 @@ from tools.bench import (
     archive,
     console,
     detectors,
+    eigenfaces,
     endurance,
     fallback,
     firmware,
     peers,
+    presenters,
+    recognition,
     signals,
     studio,
     videos,
@@ -23,10 +26,18 @@ from tools.bench import (
 BENCHMARKS = {
     benchmark.__name__: benchmark
     for group in (
-        (videos.speed, peers.peers, accuracy.wider, accuracy.lfw, accuracy.sizes, videos.david, videos.girl),
+        (videos.speed, peers.peers, accuracy.wider, accuracy.sizes, videos.david, videos.girl),
         (studio.crossing, studio.calibration, studio.noise, studio.controllers, studio.scenarios),
         (firmware.firmware, endurance.soak, endurance.endurance, console.sync, console.viewers),
         (aarch64.aarch64, detectors.detectors, fallback.fallback),
+        (
+            recognition.lfw,
+            recognition.strangers,
+            recognition.fairness,
+            recognition.describe,
+            recognition.search,
+        ),
+        (presenters.presenters, eigenfaces.eigenfaces),
         archive.BENCHMARKS,
         signals.BENCHMARKS,
     )

@@ -1,12 +1,10 @@
 """Detection and recognition, scored through the command line."""
 
 import csv
-import time
 from collections import defaultdict
 from pathlib import Path
 
 import cv2
-import numpy as np
 from PIL import Image
 
 from camop.faces.face import Face, main_face
@@ -50,24 +48,6 @@ def wider(scratch: Path) -> None:
         )
         each, whole = 1000 * (every - one) / (len(files) - 1), 1000 * every / len(files)
         print(f"detect {' '.join(map(str, options))}: {each:.1f} ms a picture, {whole:.1f} with start-up")
-
-
-def lfw(_: Path) -> None:
-    """Labeled Faces in the Wild, all pairs."""
-    files = sorted(dataset("lfw").glob("*/*.jpg"))
-    start = time.perf_counter()
-    embeddings = np.zeros((len(files), 512), np.float32)  # a photo with no face found matches nothing
-    for i, line in enumerate(camop("detect", "--embed", *files).lines):
-        faces = faces_of(line)
-        if face := main_face(faces, Box(0, 0, 250, 250)):
-            embeddings[i] = line["faces"][faces.index(face)]["embedding"]
-    print(f"{len(files)} photos, {1000 * (time.perf_counter() - start) / len(files):.1f} ms each")
-    names = np.array([path.parent.name for path in files])
-    pairs = np.triu_indices(len(files), 1)
-    scores, same = (embeddings @ embeddings.T)[pairs], (names[:, None] == names)[pairs]
-    for rate in (1e-3, 1e-4, 1e-5):
-        threshold = np.quantile(scores[~same], 1 - rate)
-        print(f"false accepts {rate:.0e}: true accepts {(scores[same] > threshold).mean():.2%}")
 
 
 def sizes(scratch: Path) -> None:

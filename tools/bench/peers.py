@@ -14,10 +14,10 @@ from PIL import Image as Pillow
 from camop.geometry import Image
 from camop.media.video import read_video
 from tools.bench.casts import signer
+from tools.bench.shell import PEERS
 from tools.bench.videos import to_and_fro
 from tools.dataset import dataset
 
-PEERS = Path(__file__).parents[2] / ".venv-peers" / "bin" / "python"
 FRAMES = {"camop": 900, "mediapipe": 900, "face_recognition": 10}  # the last takes up to seconds for each
 ONE_THREAD = os.environ | {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
 

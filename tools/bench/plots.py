@@ -1,7 +1,5 @@
 """The plots of the detectors, for the docs."""
 
-from pathlib import Path
-
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
@@ -10,9 +8,9 @@ from camop.faces.cascade.detector import IN_WINDOW
 from camop.faces.cascade.scan import ACCEPTED, WINDOW
 from camop.geometry import Array
 from tools.bench.curves import Curve
+from tools.bench.shell import PICTURES
 from tools.train import corpus
 
-PICTURES = Path(__file__).parents[2] / "docs" / "pictures"
 FEATURES = 10
 
 

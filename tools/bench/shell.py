@@ -10,6 +10,11 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+
+ROOT = Path(__file__).parents[2]
+PEERS, PICTURES = ROOT / ".venv-peers" / "bin" / "python", ROOT / "docs" / "pictures"
+
 
 class Run(NamedTuple):
     lines: list[Any]
@@ -17,17 +22,28 @@ class Run(NamedTuple):
     cpu: float
 
 
-def camop(*arguments: object) -> Run:
-    command = [str(Path(sys.executable).with_name("camop")), *map(str, arguments), "--json"]
+def run(*command: object, tolerant: bool = False) -> Run:
     with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as messages:
         start = time.perf_counter()
-        _, status, usage = os.wait4(subprocess.Popen(command, stdout=out, stderr=messages).pid, 0)
+        process = subprocess.Popen(list(map(str, command)), stdout=out, stderr=messages)
+        _, status, usage = os.wait4(process.pid, 0)
         wall = time.perf_counter() - start
         out.seek(0)
         messages.seek(0)
-        if status:
-            raise SystemExit(f"camop {arguments[0]} failed: {messages.read().decode()}")
+        if status and not tolerant:
+            raise SystemExit(f"{command[1]} failed: {messages.read().decode()}")
         return Run([json.loads(line) for line in out], wall, usage.ru_utime + usage.ru_stime)
+
+
+def camop(*arguments: object, tolerant: bool = False) -> Run:
+    return run(Path(sys.executable).with_name("camop"), *arguments, "--json", tolerant=tolerant)
+
+
+def peer(job: str, files: Iterable[Path], scratch: Path) -> tuple[Any, Run]:
+    """The array that a job of peer_faces.py makes of the files."""
+    (listing := scratch / "peer.txt").write_text("\n".join(map(str, files)))
+    done = run(PEERS, Path(__file__).with_name("peer_faces.py"), job, listing, scratch / "peer.npy")
+    return np.load(scratch / "peer.npy"), done
 
 
 def heading(*columns: str) -> None:

@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from camop.cli import archiving, following, pictures, running, sensing, simulating, tending
+from camop.cli import archiving, following, knowing, pictures, running, sensing, simulating, tending
 from camop.cli.common import say
 from camop.errors import CamopError, explained
 
@@ -17,7 +17,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for group in (pictures, following, archiving, sensing, running, tending, simulating):
+for group in (pictures, knowing, following, archiving, sensing, running, tending, simulating):
     app.add_typer(group.app)
 
 

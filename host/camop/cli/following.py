@@ -1,6 +1,8 @@
 """Following someone through a video."""
 
+from collections.abc import Mapping
 from pathlib import Path
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -17,8 +19,10 @@ from camop.cli.common import (
     rounded,
     say,
 )
+from camop.cli.pictures import Describe
 
 if TYPE_CHECKING:
+    from camop.faces.describer import Description
     from camop.tracking.scene import Scene
 
 app = typer.Typer()
@@ -29,8 +33,14 @@ Record = Annotated[
 ]
 
 
-def scene_record(scene: "Scene", start: float = 0.0) -> dict[str, object]:
-    faces = [{"track": f.track, "box": rounded(f.box), "name": f.name, "seen": f.seen} for f in scene.faces]
+def scene_record(
+    scene: "Scene", start: float = 0.0, looks: Mapping[int, "Description"] = MappingProxyType({})
+) -> dict[str, object]:
+    faces = [
+        {"track": f.track, "box": rounded(f.box), "name": f.name, "seen": f.seen}
+        | (looks[f.track].record if f.track in looks else {})
+        for f in scene.faces
+    ]
     return {"t": round(scene.time - start, 4), "faces": faces, "target": scene.target and scene.target.track}
 
 
@@ -44,31 +54,37 @@ def track(
     draw: Draw = None,
     record: Record = None,
     style: StyleName = StyleName.normal,
+    describe: Describe = False,
     threads: Threads = 1,
     as_json: Json = False,
 ) -> None:
     """Follow the faces through a video, or a folder of numbered pictures."""
+    from camop.faces.photos import Photos
     from camop.follow.director import Mode
     from camop.follow.outputs import outputs
     from camop.follow.pipeline import Pipeline
     from camop.media.video import read_video
     from camop.optics import Lens, View
+    from camop.tracking.described import DescribedTracks
 
     limit_opencv(threads)
     pipeline = Pipeline.load(Mode(mode or ("presenter" if follow else "anyone")), follow or (), threads, say)
+    described = DescribedTracks(Photos(threads).describer, pipeline.detector) if describe else None
     frames = followed = 0
-    tracks: dict[int, tuple[float, float, str | None]] = {}
+    tracks: dict[int, tuple[float, float, str]] = {}
     with outputs(draw, record, style, source=Path(video)) as write:
         for frame in read_video(video, threads=threads):
             scene = pipeline.see(frame, frame.time, View(Lens(frame.image.shape[1], frame.image.shape[0])))
             write(frame.image, scene, None, ())
+            looks = described.update(frame.image, scene.time, scene.faces) if described else {}
             if as_json:
-                report(True, scene_record(scene), "")
+                report(True, scene_record(scene, looks=looks), "")
                 continue
             frames, followed = frames + 1, followed + (scene.target is not None)
             for face in scene.faces:
-                tracks[face.track] = (tracks.get(face.track, (scene.time,))[0], scene.time, face.name)
+                who = (face.name or "a stranger") + (f", {looks[face.track]}" if face.track in looks else "")
+                tracks[face.track] = (tracks.get(face.track, (scene.time,))[0], scene.time, who)
     if not as_json:
-        for number, (start, end, name) in tracks.items():
-            print(f"track {number}: {start:.1f} to {end:.1f} s, {name or 'a stranger'}")
+        for number, (start, end, who) in tracks.items():
+            print(f"track {number}: {start:.1f} to {end:.1f} s, {who}")
         print(f"{counted(frames, 'frame')}, {followed} with a target.")

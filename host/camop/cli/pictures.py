@@ -1,7 +1,9 @@
-"""Commands on photos and the gallery."""
+"""Commands that look at photos."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from enum import StrEnum
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TypeVar
 
@@ -16,6 +18,13 @@ if TYPE_CHECKING:
 app = typer.Typer()
 Images = Annotated[list[str], typer.Argument(metavar="IMAGE...")]
 Cropped = Annotated[bool, typer.Option("--cropped", help="Each image is already one face.")]
+Describe = Annotated[bool, typer.Option("--describe", help="Add guesses at age, gender and smile.")]
+Rate = Annotated[
+    float,
+    typer.Option(
+        "--false-accepts", min=1e-9, max=0.1, metavar="RATE", help="The share of strangers let through."
+    ),
+]
 Result = TypeVar("Result")
 
 
@@ -31,13 +40,18 @@ class DetectorName(StrEnum):
 
 class MethodName(StrEnum):
     neural = "neural"
+    eigenfaces = "eigenfaces"
+
+
+class Gender(StrEnum):
+    female = "female"
+    male = "male"
 
 
 def _each(files: Sequence[str], work: Callable[[str], Result], threads: int) -> Iterator[tuple[str, Result]]:
     """Results in order, several files at a time. A failure is reported, and makes the exit status 1."""
     from collections import deque
     from concurrent.futures import ThreadPoolExecutor
-    from itertools import islice
 
     failed = False
     with ThreadPoolExecutor(threads) as pool:
@@ -59,6 +73,11 @@ def _place(face: "Face") -> str:
     return "{:.0f},{:.0f} {:.0f}x{:.0f}".format(*face.box)
 
 
+def _report_faces(as_json: bool, file: str, found: Sequence[tuple[dict[str, object], str]]) -> None:
+    text = "\n  ".join([f"{file}: {counted(len(found), 'face')}", *(line for _, line in found)])
+    report(as_json, {"file": file, "faces": [record for record, _ in found]}, text)
+
+
 @app.command()
 def detect(
     images: Images,
@@ -67,6 +86,10 @@ def detect(
     ] = None,
     min_score: Annotated[float | None, typer.Option(min=0, max=1, metavar="S", help="[default: 0.5]")] = None,
     embed: Annotated[bool, typer.Option("--embed", help="Add each face's embedding.")] = False,
+    describe: Describe = False,
+    categoriser: Annotated[
+        list[Path] | None, typer.Option(metavar="FILE", help="Apply one that `train-categories` made.")
+    ] = None,
     draw: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Save copies with the faces marked.")
     ] = None,
@@ -76,21 +99,26 @@ def detect(
 ) -> None:
     """Find the faces in photos."""
     from camop.detectors import detector_called
+    from camop.faces.describer import Categoriser
     from camop.faces.photos import Photos
 
     each = threads if len(images) == 1 else 1
     photos = Photos(
         each, cropped, min_score, say, detector_called(detector.value, each) if detector else None
     )
-    recognizer = photos.recognizer if embed else None
+    categorisers = {
+        path.stem: Categoriser(photos.opened, path.read_bytes(), path) for path in categoriser or ()
+    }
+    describer = photos.describer if describe else None
+    recognizer = photos.recognizer if embed or describe or categorisers else None
 
-    def work(file: str) -> list[tuple["Face", dict[str, object]]]:
+    def work(file: str) -> list[tuple[dict[str, object], str]]:
         image, faces = photos.faces(file)
         if draw:
             from camop.media.drawing import save_marked
 
             save_marked(image, [(face.box, f"{face.score:.2f}") for face in faces], draw, Path(file).stem)
-        records = []
+        found = []
         for face in faces:
             record: dict[str, object] = {
                 "box": rounded(face.box),
@@ -98,70 +126,31 @@ def detect(
                 "landmarks": [rounded(point) for point in face.landmarks],
                 "roll": round(face.roll, 1),
             }
+            words = [_place(face), f"score {face.score:.2f}"]
             if recognizer:
                 portrait = recognizer.portrait(image, face)
-                record["embedding"] = portrait.embedding.astype(float).round(5).tolist()
                 record["quality"] = round(portrait.quality, 3)
-            records.append((face, record))
-        return records
+            if embed:
+                record["embedding"] = portrait.embedding.astype(float).round(5).tolist()
+            if describer:
+                record |= (look := describer(portrait)).record
+                words.append(str(look))
+            if categorisers:
+                classes = {name: categorise(portrait) for name, categorise in categorisers.items()}
+                record["categories"] = {name: category._asdict() for name, category in classes.items()}
+                words += [category.label for category in classes.values()]
+            found.append((record, "  ".join(words)))
+        return found
 
     for file, found in _each(images, work, threads):
-        lines = [
-            f"{file}: {counted(len(found), 'face')}",
-            *(f"  {_place(f)}  score {f.score:.2f}" for f, _ in found),
-        ]
-        report(as_json, {"file": file, "faces": [record for _, record in found]}, "\n".join(lines))
-
-
-@app.command()
-def enroll(
-    name: str,
-    paths: Annotated[list[Path], typer.Argument(metavar="PATH...")],
-    cropped: Cropped = False,
-    threads: Threads = CORES,
-    as_json: Json = False,
-) -> None:
-    """Teach camop a person, from photos, folders or videos."""
-    from camop.faces.photos import Photos
-    from camop.people.enrolment import enrol
-    from camop.people.gallery import Gallery
-
-    outcome = enrol(Gallery(), name, paths, Photos(threads, cropped, note=say), say)
-    if outcome.faces:
-        text = f"{outcome.name}: {counted(outcome.added, 'face')} added, {outcome.faces} in all."
-        report(as_json, {"name": outcome.name, "added": outcome.added, "faces": outcome.faces}, text)
-    if outcome.failed:
-        raise typer.Exit(1)
-
-
-@app.command()
-def people(as_json: Json = False) -> None:
-    """List who is enrolled."""
-    from camop.people.gallery import Gallery
-
-    enrolled = Gallery().people()
-    for name, faces in enrolled.items():
-        report(as_json, {"name": name, "faces": faces}, f"{name}: {counted(faces, 'face')}")
-    if not enrolled:
-        say("Nobody is enrolled. Use `camop enroll NAME PHOTO`.")
-
-
-@app.command()
-def forget(name: str, as_json: Json = False) -> None:
-    """Erase a person and their faces."""
-    from camop.people.gallery import Gallery
-
-    gallery = Gallery()
-    name = gallery.forget(name)
-    for path in gallery.set_aside():
-        say(f"The damaged file {path} may still hold their face. Delete it.")
-    report(as_json, {"name": name, "forgotten": True}, f"{name} is forgotten.")
+        _report_faces(as_json, file, found)
 
 
 @app.command()
 def verify(
     images: Annotated[list[str], typer.Argument(metavar="A [B]")],
     name: Annotated[str | None, typer.Option(help="Compare A with this enrolled person.")] = None,
+    rate: Rate = 1e-4,
     cropped: Cropped = False,
     threads: Threads = 1,
     as_json: Json = False,
@@ -171,28 +160,27 @@ def verify(
         raise typer.BadParameter("give two photos, or --name and one photo.")
     from camop.faces.photos import Photos
     from camop.people.gallery import Gallery
-    from camop.people.roster import Roster
+    from camop.people.verification import verify_claim, verify_pair
 
     photos = Photos(threads, cropped, note=say)
-    recognizer, portraits = photos.recognizer, [photos.subject(file) for file in images]
+    first, last = (portraits := [photos.subject(file) for file in images])[0], portraits[-1]
     if name is None:
-        score, threshold = portraits[0].likeness(portraits[1]), recognizer.same
+        verdict = verify_pair(photos.recognizer, first, last, rate)
     else:
-        gallery = Gallery()
-        name = gallery.enrolled(name)
-        score, threshold = Roster.load(gallery, recognizer).score(portraits[0], name), recognizer.known
-    clear = all(map(recognizer.usable, portraits))
-    same = clear and score >= threshold
-    verdict = "The same person" if same else "Different people" if clear else "Too poor a face to tell"
-    report(
-        as_json, {"same": same, "score": round(score, 4), "clear": clear}, f"{verdict} (score {score:.2f})."
-    )
+        verdict = verify_claim(photos.recognizer, first, Gallery(), name, rate)
+    words = "The same person" if verdict.same else "Different people" if verdict.clear else "Can't tell"
+    record = verdict._asdict() | {"score": round(verdict.score, 4), "threshold": round(verdict.threshold, 4)}
+    report(as_json, record, f"{words} (score {verdict.score:.2f}).")
 
 
 @app.command()
 def identify(
     images: Images,
     method: Annotated[MethodName, typer.Option(help="Which recognizer.")] = MethodName.neural,
+    strict: Annotated[
+        bool, typer.Option("--strict", help="Let eigenfaces answer that it is nobody.")
+    ] = False,
+    rate: Rate = 1e-4,
     cropped: Cropped = False,
     threads: Threads = CORES,
     as_json: Json = False,
@@ -200,24 +188,70 @@ def identify(
     """Name the enrolled people in photos."""
     from camop.faces.photos import Photos
     from camop.people.gallery import Gallery
-    from camop.people.roster import Match, Roster
+    from camop.people.roster import Roster
 
-    photos = Photos(threads if len(images) == 1 else 1, cropped, note=say)
-    roster = Roster.load(Gallery(), photos.recognizer)
-    if not roster.names:
+    photos, gallery = Photos(threads if len(images) == 1 else 1, cropped, note=say), Gallery()
+    if not (enrolled := gallery.people()):
         say("Nobody is enrolled, so everyone is a stranger. Use `camop enroll NAME PHOTO`.")
+    if method is MethodName.eigenfaces and enrolled:
+        from camop.people.eigennames import EigenNames
 
-    def work(file: str) -> list[tuple["Face", Match]]:
+        match_of = EigenNames(gallery, cropped, strict, rate).match
+    else:
+        match_of = Roster.load(gallery, photos.recognizer, rate).match
+
+    def work(file: str) -> list[tuple[dict[str, object], str]]:
         image, faces = photos.faces(file)
-        return [(face, roster.identify(roster.recognizer.portrait(image, face))) for face in faces]
+        found = []
+        for face in faces:
+            name, score, clear = match_of(image, face)
+            who = name or ("nobody we know" if clear else "can't tell")
+            record = {"box": rounded(face.box), "name": name, "score": round(score, 4), "clear": clear}
+            found.append((dict[str, object](record), f"{_place(face)}  {who}  score {score:.2f}"))
+        return found
 
     for file, found in _each(images, work, threads):
-        records = [
-            {"box": rounded(face.box), "name": m.name, "score": round(m.score, 4)} for face, m in found
-        ]
-        lines = [f"  {_place(face)}  {m.name or 'a stranger'}  score {m.score:.2f}" for face, m in found]
-        report(
-            as_json,
-            {"file": file, "faces": records},
-            "\n".join([f"{file}: {counted(len(found), 'face')}", *lines]),
-        )
+        _report_faces(as_json, file, found)
+
+
+@app.command()
+def search(
+    image: Annotated[str | None, typer.Argument(metavar="[IMAGE]")] = None,
+    top: Annotated[int, typer.Option(min=1, metavar="N", help="How many matches.")] = 10,
+    gender: Annotated[Gender | None, typer.Option(case_sensitive=False)] = None,
+    age: Annotated[str | None, typer.Option(metavar="A-B")] = None,
+    smile: Annotated[bool, typer.Option("--smile", help="Only smiling faces.")] = False,
+    remember: Annotated[
+        bool, typer.Option("--remember", help="Store the descriptions, to make later searches quick.")
+    ] = False,
+    cropped: Cropped = False,
+    threads: Threads = CORES,
+    as_json: Json = False,
+) -> None:
+    """Search the enrolled faces by likeness, by description, or both."""
+    ages = None if age is None else re.fullmatch(r"(\d{1,3})-(\d{1,3})", age)
+    if age is not None and not (ages and int(ages[1]) <= int(ages[2])):
+        raise typer.BadParameter("give --age as two ages, the lower first, such as 30-45.")
+    if not (image or gender or ages or smile):
+        raise typer.BadParameter("give a photo, or --gender, --age or --smile.")
+    from camop.faces.photos import Photos
+    from camop.people.gallery import Gallery
+    from camop.people.search import Search, Wanted
+
+    photos, wanted = (
+        Photos(threads, cropped, note=say),
+        Wanted(gender, ages and (int(ages[1]), int(ages[2])), smile),
+    )
+    describer = photos.describer if any(wanted) or remember else None
+    portrait = photos.subject(image) if image else None
+    if portrait and not photos.recognizer.usable(portrait):
+        raise CamopError(f"{image}: too poor a face to search by. Use a sharp, well-lit picture.")
+    searching = Search(Gallery(), photos.recognizer, describer)
+    if remember:
+        searching.remember()
+    hits = list(islice(searching.like(portrait, wanted) if portrait else searching.fitting(wanted), top))
+    for name, file, score, look in hits:
+        record = {"name": name, "file": file, "score": round(score, 4), **(look.record if look else {})}
+        report(as_json, record, f"{score:.2f}  {name}  {file}  {look or ''}".rstrip())
+    if not hits:
+        say("No enrolled face matches. See `camop people`.")

@@ -16,7 +16,7 @@ from camop.deploy.parts import VERSION, digest, files_of, name_of
 from camop.deploy.releases import Releases
 from camop.errors import CamopError
 from camop.paths import PACKAGE, deployed, in_use, releases
-from camop.people.gallery import FILE, Gallery, StoredFace, key_of
+from camop.people.gallery import FILE, Gallery, StoredFace, StoredHead, key_of
 
 
 class Receiver:
@@ -33,17 +33,23 @@ class Receiver:
         if offer["rollback"]:
             return self._roll_back(offer["dry_run"])
         have = self._files_here()
-        known = {(key_of(name), sha) for name, sha, _ in self._gallery.crops()} if offer["faces"] else set()
+        known = self._people_here() if offer["faces"] else set()
         faces = [(name, sha) for name, sha in offer["faces"] if (key_of(name), sha) not in known]
+        heads = [
+            (name, model, sha) for name, model, sha in offer["heads"] if (key_of(name), sha) not in known
+        ]
         wanted = [sha for listing in offer["parts"].values() for sha in listing.values() if sha not in have]
-        wanted = list(dict.fromkeys(wanted + [sha for _, sha in faces]))
+        wanted = list(dict.fromkeys(wanted + [sha for *_, sha in faces + heads]))
         self._tell({"wanted": wanted})
         if offer["dry_run"]:
             return None
         sent = {sha: self._read(sha, offer["sizes"][sha]) for sha in wanted}
         with self._releases.locked():
             self._install(offer, lambda sha: sent[sha] if sha in sent else have[sha].read_bytes())
-        return self._add_faces([(name, sent[sha]) for name, sha in faces])
+        self._add_faces([(name, sent[sha]) for name, sha in faces])
+        for name, model, sha in heads:
+            self._gallery.set_head(StoredHead(name, model, sent[sha]))
+        return None
 
     def _say(self, text: str) -> None:
         with suppress(OSError):  # once switched, it must see the health check through even if ssh has gone
@@ -52,6 +58,10 @@ class Receiver:
     def _files_here(self) -> dict[str, Path]:
         folders = (PACKAGE, in_use("models"), in_use("device"), self._releases.root / "parts")
         return {digest(path.read_bytes()): path for folder in folders for path in files_of(folder).values()}
+
+    def _people_here(self) -> set[tuple[str, str]]:
+        heads = {(key_of(head.name), digest(head.network)) for head in self._gallery.heads()}
+        return heads | {(key_of(name), digest(crop)) for name, crop in self._gallery.crops()}
 
     def _read(self, sha: str, size: int) -> bytes:
         if digest(content := self._reading.read(size)) != sha:

@@ -19,6 +19,7 @@ class Offer:
     dry_run: bool = False
     parts: dict[str, Listing] = field(default_factory=dict)
     faces: list[tuple[str, str]] = field(default_factory=list)
+    heads: list[tuple[str, str, str]] = field(default_factory=list)
     contents: dict[str, tuple[str, bytes]] = field(default_factory=dict)  # a name to show, and the bytes
 
     def add_part(self, part: str, folder: Path) -> None:
@@ -28,9 +29,12 @@ class Offer:
             self.contents[sha] = f"{part}/{name}", content
 
     def add_gallery(self, gallery: Gallery) -> None:
-        for name, sha, crop in gallery.crops():
-            self.faces.append((name, sha))
+        for name, crop in gallery.crops():
+            self.faces.append((name, sha := digest(crop)))
             self.contents[sha] = f"a face of {name}", crop
+        for name, model, network in gallery.heads():
+            self.heads.append((name, model, sha := digest(network)))
+            self.contents[sha] = f"the trained head of {name}", network
 
     def line(self) -> bytes:
         sizes = {sha: len(content) for sha, (_, content) in self.contents.items()}

@@ -23,7 +23,7 @@ def gradients(crop: Image) -> Array:
 
 class Eigenfaces(Recognizer):
     name = hash = "eigenfaces"
-    min_quality = GOOD / 2
+    decade, min_quality, stored = 0.085, GOOD / 2, False
 
     def __init__(self, model: dict[str, Array] | None = None) -> None:
         model = model or learnt("eigenfaces")

@@ -5,7 +5,7 @@ import json
 import os
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,7 @@ from camop.geometry import Array, Image
 from camop.paths import in_use
 
 PIXELS_KEPT = 5_000_000  # over all the input sizes that a thread keeps ready, since each holds memory
+CURE = "Reinstall camop, or restore its models folder."
 
 
 class NetworkError(CamopError):
@@ -37,6 +38,38 @@ def _muted_stderr() -> Iterator[None]:
         os.close(saved)
 
 
+_FIRST_TIME = iter([_muted_stderr()])
+
+
+def new_interpreter(content: bytes, threads: int, shape: Sequence[int] = ()) -> Any:
+    """Ready to run, on an input of `shape` or else the file's own."""
+    from ai_edge_litert.interpreter import Interpreter  # here, since camop must start without it
+
+    interpreter = Interpreter(model_content=content, num_threads=threads)
+    if shape:
+        interpreter.resize_tensor_input(interpreter.get_input_details()[0]["index"], list(shape))
+    with next(_FIRST_TIME, nullcontext()):
+        interpreter.allocate_tensors()
+    return interpreter
+
+
+def read_model(name: str, folder: Path | None = None) -> tuple[dict[str, Any], bytes]:
+    """A model's entry in the manifest, and its file, which has the hash that the entry gives."""
+    folder = folder or in_use("models")
+    path = folder / "manifest.json"
+    try:
+        entry = json.loads(path.read_bytes())["models"][name]
+        path, expected = folder / entry["file"], entry["sha256"]
+        content = path.read_bytes()
+    except OSError as error:
+        raise NetworkError(f"Model file {path} cannot be read ({error.strerror}). {CURE}") from error
+    except (ValueError, KeyError, TypeError) as error:
+        raise NetworkError(f"Model manifest {path} is corrupt. {CURE}") from error
+    if hashlib.sha256(content).hexdigest() != expected:
+        raise NetworkError(f"Model file {path} is corrupt: its hash is not the manifest's. {CURE}")
+    return entry | {"path": path}, content
+
+
 class Output:
     """One output tensor. `raw()` is a view into the interpreter: drop it before the next run."""
 
@@ -45,6 +78,9 @@ class Output:
         self.shape: tuple[int, ...] = self.raw().shape
         self.scale, self.zero = scale, zero
         self._real = (np.arange(256).astype(np.int8).astype(np.float32) - zero) * scale  # by int8 value
+
+    def all(self) -> Array:
+        return np.asarray((self.raw().ravel().astype(np.float32) - self.zero) * self.scale)
 
     def at(self, cells: Array | int) -> Array:
         """The real values of some cells, which are counted row by row."""
@@ -55,13 +91,8 @@ class Session:
     """An interpreter set up for one input size."""
 
     def __init__(self, content: bytes, threads: int, height: int, width: int) -> None:
-        from ai_edge_litert.interpreter import Interpreter  # here, since camop must start without it
-
-        self._interpreter = interpreter = Interpreter(model_content=content, num_threads=threads)
-        index = interpreter.get_input_details()[0]["index"]
-        interpreter.resize_tensor_input(index, [1, height, width, 3])
-        interpreter.allocate_tensors()
-        self._input = interpreter.tensor(index)
+        self._interpreter = interpreter = new_interpreter(content, threads, (1, height, width, 3))
+        self._input = interpreter.tensor(interpreter.get_input_details()[0]["index"])
         outputs = [
             Output(interpreter, d["index"], *d["quantization"]) for d in interpreter.get_output_details()
         ]
@@ -77,33 +108,23 @@ class Session:
 class Network:
     """Callable from any thread, at any input size. `side` is the size that it is tried at on loading."""
 
-    _announced = False
-
-    def __init__(self, name: str, side: int, threads: int = 1, folder: Path | None = None) -> None:
-        folder = folder or in_use("models")
-        path = folder / "manifest.json"
-        cure = "Reinstall camop, or restore its models folder."
+    def __init__(
+        self,
+        name: str,
+        side: int,
+        threads: int = 1,
+        folder: Path | None = None,
+        rewire: Callable[[bytes], bytes] = bytes,
+    ) -> None:
+        entry, content = read_model(name, folder)
+        self.hash: str = entry["sha256"]
+        self.thresholds: dict[str, float] = entry["thresholds"]
+        self._name, self._threads, self._local = name, threads, threading.local()
         try:
-            entry = json.loads(path.read_bytes())["models"][name]
-            self.hash: str = entry["sha256"]
-            self.thresholds: dict[str, float] = entry["thresholds"]
-            path = folder / entry["file"]
-            content = path.read_bytes()
-        except OSError as error:
-            raise NetworkError(f"Model file {path} cannot be read ({error.strerror}). {cure}") from error
-        except (ValueError, KeyError, TypeError) as error:
-            raise NetworkError(f"Model manifest {path} is corrupt. {cure}") from error
-        if hashlib.sha256(content).hexdigest() != self.hash:
-            raise NetworkError(f"Model file {path} is corrupt: its hash is not the manifest's. {cure}")
-
-        self._name, self._content, self._threads = name, content, threads
-        self._local = threading.local()
-        try:
-            with nullcontext() if Network._announced else _muted_stderr():
-                self._session(side, side)
-            Network._announced = True
+            self._content = rewire(content)
+            self._session(side, side)
         except Exception as error:  # whatever a broken LiteRT raises
-            raise NetworkError(f"LiteRT cannot load {path} ({_cause(error)}). {cure}") from error
+            raise NetworkError(f"LiteRT cannot load {entry['path']} ({_cause(error)}). {CURE}") from error
 
     def run(self, image: Image) -> list[Output]:
         try:

@@ -4,10 +4,12 @@ from collections.abc import Callable
 from functools import cached_property
 
 from camop.errors import CamopError
+from camop.faces.describer import Describer
 from camop.faces.detector import Detector
 from camop.faces.eigenfaces import Eigenfaces
 from camop.faces.face import Face, main_face
 from camop.faces.fallback import Fallback
+from camop.faces.looks import OpenRecognizer
 from camop.faces.network import NetworkError
 from camop.faces.recognizer import NeuralRecognizer, Portrait, Recognizer
 from camop.geometry import Box, Image
@@ -25,7 +27,7 @@ class Photos:
         detector: Detector | None = None,
     ) -> None:
         """`note` is told whenever something stands in for a network."""
-        self._threads, self._cropped, self._min_score, self.note = threads, cropped, min_score, note
+        self._threads, self.cropped, self._min_score, self.note = threads, cropped, min_score, note
         self.models = in_use("models")  # found once, so that a deploy cannot come between the two
         self.detector = detector or Fallback(threads, self.models, note)
         self._recognizer_fault: str | None = None
@@ -33,6 +35,16 @@ class Photos:
     @cached_property
     def recognizer(self) -> Recognizer:
         return NeuralRecognizer(self._threads, self.models)
+
+    @cached_property
+    def opened(self) -> OpenRecognizer:
+        """It takes the recognizer's place, so that one run serves both embedding and description."""
+        self.recognizer = opened = OpenRecognizer(self._threads, self.models)
+        return opened
+
+    @cached_property
+    def describer(self) -> Describer:
+        return Describer(self.opened, self.models)
 
     def accept_eigenfaces(self) -> "Photos":
         """Let them stand in if the recognizer cannot run. That is for following alone."""
@@ -56,7 +68,7 @@ class Photos:
     def faces_in(self, image: Image) -> list[Face]:
         return (
             [self.detector.detect_cropped(image)]
-            if self._cropped
+            if self.cropped
             else self.detector.detect(image, self._min_score)
         )
 

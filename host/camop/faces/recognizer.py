@@ -1,6 +1,7 @@
 """From a face to some numbers that say whose it is."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,8 +9,10 @@ import numpy as np
 
 from camop.faces.align import SIDE, align
 from camop.faces.face import Face
-from camop.faces.network import Network
+from camop.faces.network import Network, Output
 from camop.geometry import Array, Image
+
+POOR, NEAR_MISS = 0.08, 0.2  # of quality above the least; of score below the threshold
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -19,6 +22,7 @@ class Portrait:
     crop: Image
     embedding: Array  # of length 1
     quality: float  # about 0.9 for a good face, 0.6 to 0.7 for something that is no face
+    looks: Array | None = None  # what the inner layers saw, if that was asked for
 
     def likeness(self, other: "Portrait") -> float:
         return float(self.embedding @ other.embedding)
@@ -29,7 +33,9 @@ class Recognizer(ABC):
     hash: str  # embeddings compare only where this is the same
     same: float  # the likeness of two pictures of one person
     known: float  # and of someone who may be given a name
+    decade: float  # the rise in a threshold that makes false accepts ten times rarer
     min_quality: float
+    stored = True  # whether the gallery keeps its embeddings
     faces_run = 0  # the measure of its work
 
     @abstractmethod
@@ -43,21 +49,29 @@ class Recognizer(ABC):
         """Junk resembles other junk, so a poor portrait must never be matched or enrolled."""
         return portrait.quality >= self.min_quality
 
+    def verdict(self, score: float, threshold: float, *portraits: Portrait) -> bool | None:
+        """Whether that score makes them one person. None if there is no telling: poor faces score low."""
+        spare = min(portrait.quality for portrait in portraits) - self.min_quality
+        if spare < 0 or (spare < POOR and threshold - NEAR_MISS < score < threshold):
+            return None
+        return score >= threshold
+
 
 class NeuralRecognizer(Recognizer):
     name = "neural"
 
-    def __init__(self, threads: int = 1, folder: Path | None = None) -> None:
-        self.network = Network("recognizer", SIDE, threads, folder)
+    def __init__(
+        self, threads: int = 1, folder: Path | None = None, rewire: Callable[[bytes], bytes] = bytes
+    ) -> None:
+        self.network = Network("recognizer", SIDE, threads, folder, rewire)
         self.hash, thresholds = self.network.hash, self.network.thresholds
-        self.same, self.known, self.min_quality = (
-            thresholds["same"],
-            thresholds["known"],
-            thresholds["quality"],
-        )
+        self.same, self.known = thresholds["same"], thresholds["known"]
+        self.decade, self.min_quality = thresholds["decade"], thresholds["quality"]
 
     def embed(self, crop: Image) -> Portrait:
-        (output,) = self.network.run(crop)
-        vector = output.at(0)
+        return self._portrait(crop, self.network.run(crop))
+
+    def _portrait(self, crop: Image, outputs: list[Output]) -> Portrait:
+        vector = outputs[-1].at(0)
         length = float(np.linalg.norm(vector))
         return Portrait(crop, vector / max(length, 1e-6), length)

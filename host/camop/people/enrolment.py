@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
-from itertools import islice
+from itertools import compress, islice
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
@@ -16,14 +16,15 @@ from camop.faces.photos import Photos
 from camop.faces.recognizer import Portrait
 from camop.geometry import Array, Box, Image
 from camop.media.video import is_video
-from camop.people.gallery import Gallery, tidy_name
+from camop.people.gallery import PLAIN_SIDE, Gallery, tidy_name
 from camop.people.material import files_of, pictures_of
-from camop.people.roster import Roster, to_stored
+from camop.people.roster import Roster
+from camop.people.stored import to_stored
 
 EVERY = 0.2  # seconds between the faces taken from a video
 MOST_PICTURES = 3000  # ten minutes of video
 FACES_A_PICTURE = 6  # only the largest can be who is meant
-MOST_KEPT = 24
+MOST_KEPT, MOST_CROPPED = 24, 100
 ALIKE = 0.92  # a face this like one already kept adds nothing
 DUPLICATE = 0.995  # the very same picture, enrolled again
 # Beside the commonest person, one seen this often might as well be meant: if that is in nearly all; if not.
@@ -38,6 +39,7 @@ class Candidate:
     picture: int
     size: float  # beside the largest face of its picture
     whole: bool  # not cut off by the picture's edge
+    plain: Image | None = None  # the picture itself, if it came cropped
 
     @property
     def sharpness(self) -> float:
@@ -59,18 +61,9 @@ class Outcome(NamedTuple):
 def enrol(gallery: Gallery, name: str, paths: Iterable[Path], photos: Photos, note: Note) -> Outcome:
     """Add the person in one transaction. A file of no use is noted, and the rest still count."""
     tidy_name(name)
-    enrolment, failed = Enrolment(photos, note), False
-    waiting = list(paths)[::-1]
-    while waiting:
-        try:
-            if (path := waiting.pop()).is_dir():
-                waiting += files_of(path)[::-1]
-            else:
-                enrolment.read(path)
-        except CamopError as error:
-            note(str(error))
-            failed = True
-    return enrolment.store(gallery, name)._replace(failed=failed)
+    enrolment = Enrolment(photos, note)
+    enrolment.read_all(paths)
+    return enrolment.store(gallery, name)
 
 
 class Enrolment:
@@ -78,8 +71,22 @@ class Enrolment:
 
     def __init__(self, photos: Photos, note: Note) -> None:
         self._photos, self._recognizer, self._note = photos, photos.recognizer, note
-        self._candidates: list[Candidate] = []
-        self._pictures = 0
+        self.candidates: list[Candidate] = []
+        self._pictures, self._failed = 0, False
+        if not self._recognizer.stored:
+            raise CamopError("Nobody can be enrolled while the recognizer is down. Run `camop doctor`.")
+
+    def read_all(self, paths: Iterable[Path]) -> None:
+        waiting = list(paths)[::-1]
+        while waiting:
+            try:
+                if (path := waiting.pop()).is_dir():
+                    waiting += files_of(path)[::-1]
+                else:
+                    self.read(path)
+            except CamopError as error:
+                self._note(str(error))
+                self._failed = True
 
     def read(self, file: Path) -> None:
         if self._pictures == MOST_PICTURES:
@@ -94,30 +101,44 @@ class Enrolment:
             raise CamopError(
                 f"{file}: no clear face found. Use a sharp, well-lit picture of the face from the front."
             )
-        self._candidates += found
+        self.candidates += found
 
     def take(self, portrait: Portrait, source: str) -> None:
-        self._candidates.append(Candidate(portrait, Path(source), self._pictures, 1.0, True))
+        self.candidates.append(Candidate(portrait, Path(source), self._pictures, 1.0, True))
         self._pictures += 1
 
-    def store(self, gallery: Gallery, name: str) -> Outcome:
+    def store(self, gallery: Gallery, name: str, person: Person | None = None) -> Outcome:
+        """`person` is what `person_called` gave, if that has been asked already."""
         enrolled, roster = gallery.spelling(name), Roster.load(gallery, self._recognizer)
-        likeness = partial(roster.score, name=enrolled) if enrolled else None
         name = enrolled or tidy_name(name)
-        if not (chosen := self.choose(likeness)):
-            return Outcome(name, 0, 0)
-        if (match := roster.identify(chosen[0].portrait).name) not in (None, name):
-            self._note(f"This looks like {match}, who is enrolled already. If so, forget one of the names.")
-        fresh = [c for c in chosen if not likeness or likeness(c.portrait) < DUPLICATE]
-        gallery.add(name, [to_stored(c.portrait, str(c.file), self._recognizer) for c in fresh])
-        return Outcome(name, len(fresh), gallery.people()[name])
+        if not (chosen := varied(person or self.person_called(name, roster))):
+            return Outcome(name, 0, 0, self._failed)
+        likeness = roster.scores_of(np.array([c.portrait.embedding for c in chosen]))
+        for other, score in zip(roster.names, np.median(likeness, axis=0), strict=True):
+            if other != name and score >= roster.known:
+                self._note(
+                    f"This looks like {other}, who is enrolled already. If so, forget one of the names."
+                )
+        if enrolled:
+            chosen = list(compress(chosen, likeness[:, roster.names.index(name)] < DUPLICATE))
+        added = gallery.add(
+            name, [to_stored(c.portrait, str(c.file), self._recognizer, c.plain) for c in chosen]
+        )
+        return Outcome(name, added, gallery.people()[name], self._failed)
 
-    def choose(self, likeness_to_enrolled: Callable[[Portrait], float] | None = None) -> list[Candidate]:
-        """Varied, sharp faces of the main person. What is enrolled already can settle who that is."""
-        if not self._candidates:
+    def choose(self) -> list[Candidate]:
+        return varied(self._person(None))
+
+    def person_called(self, name: str, roster: Roster) -> Person:
+        """Every face of the main person, in order. What is enrolled already can settle who that is."""
+        person = self._person(partial(roster.score, name=name) if name in roster.names else None)
+        return sorted(person, key=lambda face: face.picture)
+
+    def _person(self, likeness_to_enrolled: Callable[[Portrait], float] | None) -> Person:
+        if not self.candidates:
             return []
         people = sorted(self._people(), key=len, reverse=True)
-        common = len(people[0]) >= NEARLY_ALL * len({c.picture for c in self._candidates})
+        common = len(people[0]) >= NEARLY_ALL * len({c.picture for c in self.candidates})
         contenders = [p for p in people if len(p) > (NEARLY_ALL if common else RIVAL) * len(people[0])]
         if likeness_to_enrolled:
             known = self._recognizer.known
@@ -126,11 +147,16 @@ class Enrolment:
         person = self._the_one(contenders)
         for file in dict.fromkeys(c.file for p in people if p is not person for c in p):
             self._note(f"{file}: skipped the faces of others.")
-        return _varied(person)
+        return person
 
     def _faces_in(self, image: Image, file: Path) -> list[Candidate]:
         faces = sorted(self._photos.faces_in(image), key=lambda face: -face.box.size)[:FACES_A_PICTURE]
         inside = Box(1, 1, image.shape[1] - 2, image.shape[0] - 2)
+        plain = (
+            cv2.resize(image, (PLAIN_SIDE, PLAIN_SIDE), interpolation=cv2.INTER_AREA)
+            if self._photos.cropped
+            else None
+        )
         return [
             Candidate(
                 portrait,
@@ -138,6 +164,7 @@ class Enrolment:
                 self._pictures,
                 face.box.size / faces[0].box.size,
                 face.box.share_inside(inside) > 0.97,
+                plain,
             )
             for face in faces
             if self._recognizer.usable(portrait := self._recognizer.portrait(image, face))
@@ -145,8 +172,8 @@ class Enrolment:
 
     def _people(self) -> Iterable[Person]:
         """Group the faces: start from the one most like the others, gather its like, and repeat."""
-        embeddings = np.array([c.portrait.embedding for c in self._candidates])
-        pictures = np.array([c.picture for c in self._candidates])
+        embeddings = np.array([c.portrait.embedding for c in self.candidates])
+        pictures = np.array([c.picture for c in self.candidates])
         same, left = self._recognizer.same, np.ones(len(embeddings), bool)
         company = np.array([np.count_nonzero(embeddings @ embedding >= same) for embedding in embeddings])
         for seed in np.argsort(-company, kind="stable"):
@@ -158,7 +185,7 @@ class Enrolment:
                     likeness, pictures, left, self._recognizer.known if len(members) > 1 else same
                 )
                 left[members] = left[seed] = False
-                yield [self._candidates[i] for i in members]
+                yield [self.candidates[i] for i in members]
 
     def _the_one(self, contenders: list[Person]) -> Person:
         def size(person: Person) -> float:
@@ -182,8 +209,13 @@ def _best_of_each(likeness: Array, pictures: Array, left: Array, least: float) -
     return alike[np.unique(pictures[alike], return_index=True)[1]]
 
 
-def _varied(person: Person) -> list[Candidate]:
+def varied(person: Person) -> list[Candidate]:
     """The best face, then again and again the one least like those chosen. Blurred frames are left out."""
+    if not person:
+        return []
+    # Cropped photos were chosen by hand, and eigenfaces need every light that they show.
+    by_hand = all(c.plain is not None and not is_video(c.file) for c in person)
+    most, alike = (MOST_CROPPED, DUPLICATE) if by_hand else (MOST_KEPT, ALIKE)
     sharpness = {c: c.sharpness for c in person}
     blurred = 0.6 * median(sharpness.values())
     sharp = [c for c in person if sharpness[c] >= blurred or not is_video(c.file)]
@@ -191,7 +223,7 @@ def _varied(person: Person) -> list[Candidate]:
     quality = np.array([c.portrait.quality for c in sharp])
     chosen = [int(quality.argmax())]
     nearest = embeddings @ embeddings[chosen[0]]
-    while len(chosen) < MOST_KEPT and nearest.min() < ALIKE:
-        chosen.append(int(np.where(nearest < ALIKE, nearest - 2 * quality, np.inf).argmin()))
+    while len(chosen) < most and nearest.min() < alike:
+        chosen.append(int(np.where(nearest < alike, nearest - 2 * quality, np.inf).argmin()))
         nearest = np.maximum(nearest, embeddings @ embeddings[chosen[-1]])
     return [sharp[i] for i in chosen]

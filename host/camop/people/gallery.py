@@ -1,21 +1,21 @@
 """The enrolled people and their faces, in one SQLite file."""
 
-import hashlib
 import secrets
 import shutil
 import sqlite3
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 from camop.errors import CamopError
 from camop.paths import home
-from camop.storage import ensure_private, replacing, spare_of
+from camop.storage import ensure_private, replacing, spare_of, sweep
 
-FILE, FORMAT = "gallery.sqlite", 1
-LONGEST_NAME = 100
+FILE, FORMAT = "gallery.sqlite", 2
+LONGEST_NAME, PLAIN_SIDE = 100, 64
+# Each format has only added to the one before, so this also migrates.
 SCHEMA = f"""
     BEGIN IMMEDIATE;
     CREATE TABLE IF NOT EXISTS people (id INTEGER PRIMARY KEY, name TEXT NOT NULL, key TEXT NOT NULL UNIQUE);
@@ -28,6 +28,18 @@ SCHEMA = f"""
         crop BLOB NOT NULL  -- the aligned face as a PNG, so that a new model needs no new enrolment
     );
     CREATE INDEX IF NOT EXISTS faces_of_person ON faces (person);
+    CREATE INDEX IF NOT EXISTS faces_of_model ON faces (model);
+    CREATE TABLE IF NOT EXISTS plain (  -- a picture that came cropped, as it came
+        face INTEGER PRIMARY KEY REFERENCES faces ON DELETE CASCADE, png BLOB NOT NULL
+    );
+    CREATE TABLE IF NOT EXISTS descriptions (  -- only if the user asks
+        face INTEGER PRIMARY KEY REFERENCES faces ON DELETE CASCADE,
+        model TEXT NOT NULL, age REAL NOT NULL, female REAL NOT NULL, smile REAL NOT NULL
+    );
+    CREATE TABLE IF NOT EXISTS heads (  -- an int8 TFLite file, and the hash of the recognizer beneath it
+        person INTEGER PRIMARY KEY REFERENCES people ON DELETE CASCADE,
+        model TEXT NOT NULL, network BLOB NOT NULL
+    );
     PRAGMA user_version = {FORMAT};
     COMMIT;
 """
@@ -42,6 +54,20 @@ class StoredFace(NamedTuple):
     model: str
     embedding: bytes
     crop: bytes
+    plain: bytes | None = None
+
+
+class Embedded(NamedTuple):
+    face: int
+    name: str
+    source: str
+    embedding: bytes
+
+
+class StoredHead(NamedTuple):
+    name: str
+    model: str
+    network: bytes
 
 
 def tidy_name(name: str) -> str:
@@ -83,36 +109,81 @@ class Gallery:
             return found
         raise CamopError(f"Nobody called {name!r} is enrolled. See `camop people`, or use `camop enroll`.")
 
-    def add(self, name: str, faces: Sequence[StoredFace]) -> None:
+    def add(self, name: str, faces: Sequence[StoredFace]) -> int:
+        """Returns how many of the crops the person did not have yet."""
         with self._open(create=True) as db:
             db.execute(
                 "INSERT OR IGNORE INTO people (name, key) VALUES (?, ?)", (tidy_name(name), key_of(name))
             )
-            db.executemany(
-                "INSERT INTO faces (person, source, model, embedding, crop)"
-                " VALUES ((SELECT id FROM people WHERE key = ?), ?, ?, ?, ?)",
-                [(key_of(name), *face) for face in faces],
-            )
+            (person,) = db.execute("SELECT id FROM people WHERE key = ?", (key_of(name),)).fetchone()
+            had = {crop for (crop,) in db.execute("SELECT crop FROM faces WHERE person = ?", (person,))}
+            fresh = [face for face in faces if face.crop not in had]
+            for *columns, plain in fresh:
+                query = "INSERT INTO faces (person, source, model, embedding, crop) VALUES (?, ?, ?, ?, ?)"
+                face = db.execute(query, (person, *columns)).lastrowid
+                if plain:
+                    db.execute("INSERT INTO plain VALUES (?, ?)", (face, plain))
+        return len(fresh)
 
     def forget(self, name: str) -> str:
+        """Overwrite all that is theirs: in the spare first, so that a failure can be tried again."""
         name = self.enrolled(name)
-        for gallery in (self, Gallery(self._spare)):
-            with gallery._open() as db:
-                db.execute("DELETE FROM people WHERE key = ?", (key_of(name),))
+        try:
+            Gallery(self._spare)._delete(name)
+        except DamagedError:
+            self._spare.unlink()
+        self._delete(name)
+        sweep(self.path.parent, f".{self.path.stem}.*")
         return name
 
-    def embeddings(self, model: str) -> list[tuple[str, bytes]]:
-        """Name and embedding of every face, person by person in order of enrolment."""
+    def embeddings(self, model: str) -> list[Embedded]:
+        """Of every face, person by person in order of enrolment."""
         with self._open() as db:
-            query = "SELECT name, embedding FROM people JOIN faces ON person = people.id WHERE model = ?"
-            return db.execute(query + " ORDER BY people.id", (model,)).fetchall()
+            query = """SELECT faces.id, name, source, embedding FROM people CROSS JOIN faces
+                ON person = people.id WHERE +model = ? ORDER BY people.id"""  # so written, it needs no sort
+            return list(map(Embedded._make, db.execute(query, (model,))))
 
-    def crops(self) -> Iterator[tuple[str, str, bytes]]:
-        """Name, SHA-256 and PNG of every face."""
+    def crops(self) -> Iterator[tuple[str, bytes]]:
+        """Name and PNG of every face."""
         with self._open() as db:
             query = "SELECT name, crop FROM people JOIN faces ON person = people.id ORDER BY people.id"
-            for name, crop in db.execute(query):
-                yield name, hashlib.sha256(crop).hexdigest(), crop
+            yield from db.execute(query)
+
+    def crop(self, face: int) -> bytes:
+        with self._open() as db:
+            return bytes(db.execute("SELECT crop FROM faces WHERE id = ?", (face,)).fetchone()[0])
+
+    def faces_of(self, name: str) -> list[StoredFace]:
+        with self._open() as db:
+            query = """SELECT source, model, embedding, crop, png FROM people JOIN faces ON person = people.id
+                LEFT JOIN plain ON face = faces.id WHERE key = ? ORDER BY faces.id"""
+            return list(map(StoredFace._make, db.execute(query, (key_of(name),))))
+
+    def heads(self) -> list[StoredHead]:
+        with self._open() as db:
+            query = "SELECT name, model, network FROM heads JOIN people ON person = people.id"
+            return list(map(StoredHead._make, db.execute(query)))
+
+    def set_head(self, head: StoredHead) -> None:
+        with self._open() as db:
+            query = "INSERT OR REPLACE INTO heads SELECT id, ?, ? FROM people WHERE key = ?"
+            db.execute(query, (head.model, head.network, key_of(head.name)))
+
+    def drop_head(self, name: str) -> None:
+        with self._open() as db:
+            db.execute(
+                "DELETE FROM heads WHERE person = (SELECT id FROM people WHERE key = ?)", (key_of(name),)
+            )
+
+    def descriptions(self, model: str) -> list[tuple[int, float, float, float]]:
+        with self._open() as db:
+            query = "SELECT face, age, female, smile FROM descriptions WHERE model = ?"
+            return db.execute(query, (model,)).fetchall()
+
+    def store_descriptions(self, model: str, descriptions: Mapping[int, Sequence[float]]) -> None:
+        with self._open() as db:
+            rows = [(face, model, *values) for face, values in descriptions.items()]
+            db.executemany("INSERT OR REPLACE INTO descriptions VALUES (?, ?, ?, ?, ?)", rows)
 
     def keep_spare(self) -> None:
         """Copy the file, if it is sound. A gallery that the user has deleted takes its spare with it."""
@@ -139,14 +210,26 @@ class Gallery:
         """Damaged files that are still kept. They may hold anyone's face."""
         return sorted(self.path.parent.glob(f"{self.path.stem}.damaged-*.sqlite"))
 
-    def crops_not_from(self, model: str, most: int) -> list[tuple[int, bytes]]:
-        with self._open() as db:
-            return db.execute("SELECT id, crop FROM faces WHERE model != ? LIMIT ?", (model, most)).fetchall()
+    def crops_not_from(self, model: str) -> Iterator[list[tuple[int, bytes]]]:
+        """In batches, for as long as there are any: the caller replaces their embeddings."""
+        while True:
+            with self._open() as db:
+                query = (
+                    "SELECT id, crop FROM faces WHERE model < :it OR model > :it LIMIT 200"  # by the index
+                )
+                batch = db.execute(query, {"it": model}).fetchall()
+            if not batch:
+                return
+            yield batch
 
     def replace_embeddings(self, model: str, embeddings: dict[int, bytes]) -> None:
         with self._open() as db:
             rows = [(model, embedding, face) for face, embedding in embeddings.items()]
             db.executemany("UPDATE faces SET model = ?, embedding = ? WHERE id = ?", rows)
+
+    def _delete(self, name: str) -> None:
+        with self._open() as db:
+            db.execute("DELETE FROM people WHERE key = ?", (key_of(name),))
 
     @contextmanager
     def _open(self, create: bool = False) -> Iterator[sqlite3.Connection]:
@@ -160,7 +243,7 @@ class Gallery:
                     raise CamopError(f"The gallery {self.path} was written by a newer camop. Upgrade camop.")
                 if not found and self.path.exists() and self._spare.exists():
                     raise sqlite3.DatabaseError  # it was cut down to nothing
-                if not found:
+                if found < FORMAT:
                     db.executescript(SCHEMA)
                 db.executescript("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON")
                 with db:

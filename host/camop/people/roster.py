@@ -1,96 +1,117 @@
-"""The gallery in memory, and the open-set decision: one of these people, or nobody we know."""
+"""The gallery in memory, and the open-set decision: one of these people, nobody we know, or no telling."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
-from camop.faces.eigenfaces import Eigenfaces
+from camop.faces.face import Face
+from camop.faces.head import Head
 from camop.faces.recognizer import Portrait, Recognizer
-from camop.geometry import Array, Image
-from camop.people.gallery import DamagedError, Gallery, StoredFace
+from camop.geometry import Array, Image, clamp
+from camop.people.gallery import Gallery
+from camop.people.odds import USUAL_RATE, naming_threshold
+from camop.people.stored import bring_up_to_date, from_png
 
 Crops = Callable[[], Iterable[tuple[str, Image]]]
+
+TIE = 0.02  # two people who both match, this closely, cannot be told apart
+HEAD_REACH, HEAD_STEP = 0.06, 0.02  # how far a trained head may move a score; how far for each logit
 
 
 class Match(NamedTuple):
     name: str | None
     score: float
-
-
-def to_stored(portrait: Portrait, source: str, recognizer: Recognizer) -> StoredFace:
-    png = cv2.imencode(".png", cv2.cvtColor(portrait.crop, cv2.COLOR_RGB2BGR))[1].tobytes()
-    source = source.encode(errors="replace").decode()  # a file's name need not be text
-    return StoredFace(source, recognizer.hash, _packed(portrait), png)
-
-
-def _packed(portrait: Portrait) -> bytes:
-    return portrait.embedding.astype("<f4").tobytes()
-
-
-def _unpacked(png: bytes) -> Image:
-    if (crop := cv2.imdecode(np.frombuffer(png, np.uint8), cv2.IMREAD_COLOR_RGB)) is None:
-        raise DamagedError(
-            "A face in the gallery is damaged. Restore the file, or move it aside and enrol again."
-        )
-    return np.asarray(crop)
+    clear: bool = True  # if not, there is no telling who it is
 
 
 class Roster:
     def __init__(
-        self, recognizer: Recognizer, people: Mapping[str, Sequence[Array]], crops: Crops = tuple
+        self,
+        recognizer: Recognizer,
+        people: Mapping[str, Sequence[Array]],
+        crops: Crops = tuple,
+        heads: Mapping[str, Head] | None = None,
+        rate: float = USUAL_RATE,
     ) -> None:
         """`crops` gives the same people's faces, should another recognizer have to stand in."""
         self.recognizer, self.crops = recognizer, crops
-        self.names, self._people = list(people), people
+        self.names, self._people, self._heads, self._rate = list(people), people, heads or {}, rate
         # A person's average face is one more to match: it often beats every single one.
         groups = [
             [*faces, (mean := np.sum(faces, axis=0)) / np.linalg.norm(mean)] for faces in people.values()
         ]
-        self._starts = np.cumsum([0] + [len(group) for group in groups[:-1]])
+        self._starts = np.cumsum([0] + [len(group) for group in groups])
         self._faces = np.array([face for group in groups for face in group], np.float32)
+        self.known = naming_threshold(recognizer, len(self._faces), rate)
 
     @classmethod
-    def embedding(cls, recognizer: Recognizer, crops: Crops) -> "Roster":
-        people: dict[str, list[Array]] = {}
-        for name, crop in crops():
-            people.setdefault(name, []).append(recognizer.embed(crop).embedding)
-        return cls(recognizer, people, crops)
+    def embedding(cls, recognizer: Recognizer, crops: Crops, rate: float = USUAL_RATE) -> "Roster":
+        people = _by_name((name, recognizer.embed(crop).embedding) for name, crop in crops())
+        return cls(recognizer, people, crops, rate=rate)
 
     @classmethod
-    def load(cls, gallery: Gallery, recognizer: Recognizer) -> "Roster":
-        """Faces that another model embedded are embedded afresh. A stand-in's embeddings are not stored."""
+    def load(cls, gallery: Gallery, recognizer: Recognizer, rate: float = USUAL_RATE) -> "Roster":
+        """`rate` is the share of strangers who may be given a name."""
 
         def crops() -> Iterable[tuple[str, Image]]:
-            return ((name, _unpacked(png)) for name, _, png in gallery.crops())
+            return ((name, from_png(png)) for name, png in gallery.crops())
 
-        if isinstance(recognizer, Eigenfaces):
-            return cls.embedding(recognizer, crops)
-        while stale := gallery.crops_not_from(recognizer.hash, 200):
-            fresh = {face: _packed(recognizer.embed(_unpacked(png))) for face, png in stale}
-            gallery.replace_embeddings(recognizer.hash, fresh)
-        people: dict[str, list[Array]] = {}
-        for name, embedding in gallery.embeddings(recognizer.hash):
-            people.setdefault(name, []).append(np.frombuffer(embedding, "<f4"))
-        return cls(recognizer, people, crops)
+        if not recognizer.stored:
+            return cls.embedding(recognizer, crops, rate)
+        bring_up_to_date(gallery, recognizer)
+        rows = gallery.embeddings(recognizer.hash)
+        people = _by_name((row.name, np.frombuffer(row.embedding, "<f4")) for row in rows)
+        heads = {head.name: Head(head.network) for head in gallery.heads() if head.model == recognizer.hash}
+        return cls(recognizer, people, crops, {name: heads[name] for name in people if name in heads}, rate)
 
     def joined_by(self, name: str, portrait: Portrait) -> "Roster":
-        return Roster(self.recognizer, {**self._people, name: [portrait.embedding]}, self.crops)
+        people = {**self._people, name: [portrait.embedding]}
+        return Roster(self.recognizer, people, self.crops, self._heads, self._rate)
+
+    def only(self, name: str) -> "Roster":
+        """For a claim to be that person: the size of the gallery has no bearing on it."""
+        heads = {name: self._heads[name]} if name in self._heads else {}
+        return Roster(self.recognizer, {name: self._people[name]}, heads=heads, rate=self._rate)
+
+    def faces_of(self, name: str) -> Array:
+        """Their embeddings, and last of all the mean."""
+        person = self.names.index(name)
+        return self._faces[self._starts[person] : self._starts[person + 1]]
+
+    def scores_of(self, embeddings: Array) -> Array:
+        """The likeness of each embedding to each of `names`, with no say for the heads."""
+        if not self.names:
+            return np.empty((*embeddings.shape[:-1], 0), np.float32)
+        return np.asarray(np.maximum.reduceat(embeddings @ self._faces.T, self._starts[:-1], axis=-1))
 
     def scores(self, portrait: Portrait) -> Array:
-        """The likeness to each of `names`."""
-        return (
-            np.maximum.reduceat(self._faces @ portrait.embedding, self._starts) if self.names else np.empty(0)
-        )
+        """The likeness to each of `names`. A person's trained head sways the close calls."""
+        scores = self.scores_of(portrait.embedding)
+        for name, head in self._heads.items():
+            if abs(scores[person := self.names.index(name)] - self.known) < HEAD_REACH:
+                guest, presenter = head(portrait.embedding)
+                scores[person] += clamp(HEAD_STEP * (presenter - guest), -HEAD_REACH, HEAD_REACH)
+        return scores
 
     def score(self, portrait: Portrait, name: str) -> float:
         return float(self.scores(portrait)[self.names.index(name)])
 
+    def match(self, image: Image, face: Face) -> Match:
+        return self.identify(self.recognizer.portrait(image, face))
+
     def identify(self, portrait: Portrait) -> Match:
         if not self.names:
-            return Match(None, 0.0)
+            return Match(None, 0.0, self.recognizer.usable(portrait))
         scores = self.scores(portrait)
-        best = int(scores.argmax())
-        known = scores[best] >= self.recognizer.known and self.recognizer.usable(portrait)
-        return Match(self.names[best] if known else None, float(scores[best]))
+        score = float(scores[best := int(scores.argmax())])
+        tie = np.count_nonzero(scores >= max(self.known, score - TIE)) > 1
+        same = None if tie else self.recognizer.verdict(score, self.known, portrait)
+        return Match(self.names[best] if same else None, score, same is not None)
+
+
+def _by_name(faces: Iterable[tuple[str, Array]]) -> dict[str, list[Array]]:
+    people: dict[str, list[Array]] = {}
+    for name, embedding in faces:
+        people.setdefault(name, []).append(embedding)
+    return people

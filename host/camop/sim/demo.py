@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 from camop.appliance.service import Appliance
 from camop.follow.operator import Shot
 from camop.people.gallery import FILE, Gallery
-from camop.people.roster import to_stored
+from camop.people.stored import to_stored
 from camop.sim.board import VirtualBoard, firmware_settings
 from camop.sim.camera import Hardware
 from camop.sim.cast import Cast

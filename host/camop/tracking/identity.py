@@ -11,7 +11,7 @@ from camop.geometry import Array, clamp
 from camop.people.roster import Roster
 from camop.tracking.glimpses import Glimpses
 
-# Evidence is the sum of each look's score above or below the recognizer's `known` threshold.
+# Evidence is the sum of each look's score above or below the roster's `known` threshold.
 NAMED, GUEST, MOST = 0.06, -0.15, 0.3
 CLEAR_QUALITY = 0.82  # only a face this good can prove that it is someone else
 UNLIKE = 0.2  # this far under the `known` threshold, a face is nothing like the person
@@ -58,7 +58,7 @@ class Identifier:
 
     @property
     def _unlike(self) -> float:
-        return self._recognizer.known - UNLIKE
+        return self.roster.known - UNLIKE
 
     def adopt(self, roster: Roster) -> None:
         """Today's faces still count, if the same model embedded them."""
@@ -75,7 +75,7 @@ class Identifier:
         if identity.legible:
             weight = clamp((portrait.quality - self._recognizer.min_quality) * 10 + 0.3, 0, 1)
             scores = self._scores(portrait)
-            gain = weight * (scores - self._recognizer.known)
+            gain = weight * (scores - self.roster.known)
             gain = gain if whole else np.maximum(gain, 0)
             identity.evidence = np.clip(
                 gain if identity.evidence is None else identity.evidence + gain, GUEST, MOST
@@ -90,12 +90,12 @@ class Identifier:
     def seen_beside(self, name: str, identity: Identity) -> None:
         """Note that an unnamed track is in view together with the named person."""
         portrait, identity.portrait = identity.portrait, None
-        if portrait and self.roster.score(portrait, name) < self._recognizer.known + NAMED:
+        if portrait and self.roster.score(portrait, name) < self.roster.known + NAMED:
             _keep(self._bystanders.setdefault(name, deque(maxlen=BYSTANDERS_KEPT)), portrait)
 
     def judge(self, identity: Identity, portrait: Portrait, contested: bool) -> Verdict:
         """Whether a face is still the named person's. Where two could claim it, the bar is higher."""
-        name, known = str(identity.name), self._recognizer.known
+        name, known = str(identity.name), self.roster.known
         if not self._recognizer.usable(portrait):
             return Verdict.UNSURE
         scores = self._scores(portrait)
@@ -120,13 +120,13 @@ class Identifier:
             if (
                 scores[person] >= self._unlike
                 and max(map(portrait.likeness, others))
-                > max(scores[person], self._recognizer.known) + BYSTANDER_MARGIN
+                > max(scores[person], self.roster.known) + BYSTANDER_MARGIN
             ):
                 scores[person] = 0
         return scores
 
     def _remember(self, name: str, portrait: Portrait) -> None:
-        if self.roster.score(portrait, name) >= self._recognizer.known:
+        if self.roster.score(portrait, name) >= self.roster.known:
             self.confirmed.append((name, portrait))
             if portrait.quality >= CLEAR_QUALITY:
                 _keep(self._today.setdefault(name, deque(maxlen=LOOKS_KEPT)), portrait)

@@ -1,0 +1,39 @@
+"""`identify --method eigenfaces`: the gallery's people, named with no network."""
+
+from camop.classic.eigensvm import EigenSvm, inner
+from camop.faces.align import align
+from camop.faces.eigenfaces import Eigenfaces
+from camop.faces.face import Face
+from camop.geometry import Image
+from camop.people.gallery import PLAIN_SIDE, Gallery
+from camop.people.roster import Match, Roster
+from camop.people.stored import from_png
+
+
+class EigenNames:
+    def __init__(self, gallery: Gallery, cropped: bool, strict: bool, rate: float) -> None:
+        faces = [(name, face) for name in gallery.people() for face in gallery.faces_of(name)]
+        # A face half in the dark aligns badly, so the user's own cropping is kept, if every face has it.
+        self._plain = cropped and all(face.plain for _, face in faces)
+        self._svm = EigenSvm(
+            [
+                (
+                    name,
+                    from_png(face.plain, PLAIN_SIDE)
+                    if self._plain and face.plain
+                    else inner(from_png(face.crop)),
+                )
+                for name, face in faces
+            ]
+        )
+        # An SVM knows only the people it was trained on. The general eigenfaces know strangers too.
+        self._second_opinion = Roster.load(gallery, Eigenfaces(), rate) if strict else None
+
+    def match(self, image: Image, face: Face) -> Match:
+        crop = align(image, face.landmarks)
+        name, score = self._svm.identify(image if self._plain else inner(crop))
+        if roster := self._second_opinion:
+            portrait = roster.recognizer.embed(crop)
+            if roster.score(portrait, name) < roster.known:
+                return Match(None, score, roster.recognizer.usable(portrait))
+        return Match(name, score)

@@ -1,0 +1,30 @@
+"""Whether two faces, or a face and a name, are one person."""
+
+from typing import NamedTuple
+
+from camop.faces.recognizer import Portrait, Recognizer
+from camop.people.gallery import Gallery
+from camop.people.odds import threshold
+from camop.people.roster import Roster
+
+
+class Verification(NamedTuple):
+    same: bool
+    score: float
+    clear: bool  # if not, there is no telling, and `same` is false
+    threshold: float
+
+
+def verify_pair(recognizer: Recognizer, a: Portrait, b: Portrait, rate: float) -> Verification:
+    score, bar = a.likeness(b), threshold(recognizer, 1, rate)
+    same = recognizer.verdict(score, bar, a, b)
+    return Verification(bool(same), score, same is not None, bar)
+
+
+def verify_claim(
+    recognizer: Recognizer, face: Portrait, gallery: Gallery, name: str, rate: float
+) -> Verification:
+    name = gallery.enrolled(name)
+    roster = Roster.load(gallery, recognizer, rate).only(name)
+    match = roster.identify(face)
+    return Verification(match.name is not None, match.score, match.clear, roster.known)

@@ -1,0 +1,85 @@
+"""Train what rests on the recognizer, the describer and the bank of guests: `make heads`."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from camop.faces.describer import MIDDLE_AGE, YEARS
+from camop.faces.looks import OpenRecognizer
+from camop.geometry import Array, Image
+from camop.learning.dense import Recipe, Slope, fit
+from camop.learning.int8 import to_tflite
+from camop.learning.jitter import covered, jittered
+from camop.paths import in_use
+from tools.train import faces
+from tools.train.faces import Labelled
+from tools.train.publish import publish, publish_arrays
+
+RECIPE = Recipe(hidden=(96,), epochs=10, batch=128, rate=1e-3, l2=3e-3, dropout=0.3)
+VIEWS = 6  # of each face
+SMOOTHING = 0.02  # keeps the logits in a range that int8 resolves well
+
+
+def surrounded(crop: Image, other: Image) -> Image:
+    """UTKFace's photos end at the brow and the ears. Another head fills the rest, as the real one would."""
+    outside = cv2.dilate((crop.max(2) == 0).astype(np.float32), np.ones((7, 7)))
+    outside[28:, 20:92] = 0
+    share = cv2.blur(outside, (5, 5))[..., None]
+    return np.asarray(crop * (1 - share) + other * share, np.uint8)
+
+
+def examples(people: Sequence[Labelled], recognizer: OpenRecognizer) -> tuple[Array, Array]:
+    """Looks, and beside them age, gender and smile, with NaN for what is not labelled."""
+    chance = np.random.default_rng(0)
+    heads = [face.portrait.crop for face in people if np.isnan(face.age)]
+    looks = []
+    for face in people:
+        for view in range(VIEWS):
+            crop = face.portrait.crop
+            if view % 2 and not np.isnan(face.age):
+                crop = surrounded(crop, heads[chance.integers(len(heads))])
+            looks.append(recognizer.embed(jittered(crop, chance, view / (VIEWS - 1))).looks)
+    labels = [((face.age - MIDDLE_AGE) / YEARS, face.female, face.smile) for face in people]
+    return np.array(looks), np.repeat(np.array(labels, np.float32), VIEWS, axis=0)
+
+
+def describer(looks: Array, labels: Array, recognizer: OpenRecognizer, recipe: Recipe = RECIPE) -> bytes:
+    def loss(outputs: Array, _: Array, rows: Array) -> Slope:
+        """Absolute error in age, rounded off near zero, and cross-entropy for the other two."""
+        truth, chances = labels[rows], 1 / (1 + np.exp(-outputs[:, 1:]))
+        off, wanted = outputs[:, :1] - truth[:, :1], truth[:, 1:].clip(SMOOTHING, 1 - SMOOTHING)
+        losses = np.hstack([np.abs(off), np.logaddexp(0, outputs[:, 1:]) - wanted * outputs[:, 1:]])
+        slopes = np.nan_to_num(np.hstack([np.tanh(4 * off), chances - wanted]))
+        return Slope(float(np.nansum(losses)) / len(rows), slopes / len(rows))
+
+    layers, history = fit(looks, 3, loss, recipe)
+    print("loss by epoch:", *(f"{value:.3f}" for value in history))
+    return to_tflite(layers, looks, recognizer.label())
+
+
+def bank(people: Sequence[Labelled], recognizer: OpenRecognizer) -> Array:
+    """Two embeddings of each adult, one of a poor view, in 31 steps: only their directions count."""
+    chance = np.random.default_rng(0)
+    adults = {(face.file.parent, face.person): face.portrait for face in people if not face.age < 13}
+    pairs = []
+    for number, portrait in enumerate(filter(recognizer.usable, adults.values())):
+        crop = jittered(portrait.crop, chance)
+        pairs.append(
+            (portrait.embedding, recognizer.embed(covered(crop, chance) if number % 2 else crop).embedding)
+        )
+    embeddings = chance.permutation(np.array(pairs))
+    return np.asarray(np.rint(embeddings * 15 / np.abs(embeddings).max(2, keepdims=True)), np.int8)
+
+
+def main() -> None:
+    recognizer, models = OpenRecognizer(), in_use("models")
+    people = [face for face in (*faces.utkface(), *faces.genki()) if face.fold]
+    publish("describer", describer(*examples(people, recognizer), recognizer), models)
+    publish_arrays(
+        "guests", {"embeddings": bank(people, recognizer), "recognizer": np.array(recognizer.hash)}, models
+    )
+
+
+if __name__ == "__main__":
+    main()
