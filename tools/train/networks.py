@@ -39,6 +39,8 @@ class Bottleneck(nn.Module):
             Conv(inputs, wide), Conv(wide, wide, 3, stride, wide), Conv(wide, outputs, act=False)
         )
         self.skip = stride == 1 and inputs == outputs
+        if self.skip:
+            nn.init.constant_(self.body[2].norm.weight, 0.2)  # an untrained block changes little
 
     def forward(self, x: Tensor) -> Tensor:
         return x + self.body(x) if self.skip else self.body(x)
@@ -74,6 +76,9 @@ class Detector(nn.Module):
         self.merges = nn.ModuleList(separable(neck, neck) for _ in range(3))
         self.towers = nn.ModuleList(separable(neck, c) for c in (neck, 64, 96))
         self.heads = nn.ModuleList(nn.Conv2d(c, 15, 1) for c in (neck, 64, 96))
+        for head in self.heads:  # untrained, it expects a face in one cell of 100, three strides wide
+            nn.init.normal_(head.weight, std=0.01)
+            head.bias.data = torch.tensor([-4.6, 0, 0, 1.1, 1.3, *[0] * 10])
 
     def forward(self, x: Tensor) -> list[Tensor]:
         """Returns (batch, 15, rows, columns) at strides 8, 16 and 32."""
@@ -118,8 +123,12 @@ class Recognizer(nn.Module):
 Network = TypeVar("Network", Detector, Recognizer)
 
 
-def trained(network: Network) -> Network:
-    """The network with its float checkpoint loaded, ready for inference."""
-    network.load_state_dict(load_file(CHECKPOINTS / f"{type(network).__name__.lower()}.safetensors"))
+def name_of(network: nn.Module) -> str:
+    return type(network).__name__.lower()
+
+
+def trained(network: Network, checkpoint: Path | None = None) -> Network:
+    """The network with a float checkpoint loaded, by default the shipped one, ready for inference."""
+    network.load_state_dict(load_file(checkpoint or CHECKPOINTS / f"{name_of(network)}.safetensors"))
     network.eval().requires_grad_(False)
     return network

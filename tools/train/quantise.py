@@ -1,5 +1,6 @@
 """Replay the PyTorch networks as NHWC TensorFlow calls, and convert those to full-int8 TFLite."""
 
+import warnings
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -76,6 +77,7 @@ def check_replay(net: nn.Module, graph: Graph, batch: np.ndarray) -> None:
 def quantise(net: nn.Module, graph: Graph, pictures: Sequence[Image]) -> bytes:
     """A full-int8 model, its ranges calibrated on `pictures`, which share one size."""
     batches = [(picture[None] / 127.5 - 1).astype(np.float32) for picture in pictures]
+    batches[0][0, 0, :2] = [[-1], [1]]  # camop feeds the pixel minus 128, which needs the whole range seen
     check_replay(net, graph, batches[0])
     function = tf.function(graph, autograph=False)
     concrete = function.get_concrete_function(tf.TensorSpec(batches[0].shape, name="image"))
@@ -84,4 +86,5 @@ def quantise(net: nn.Module, graph: Graph, pictures: Sequence[Image]) -> bytes:
     converter.representative_dataset = lambda: ([batch] for batch in batches)
     converter.target_spec.supported_ops = [tf.lite.OpsSet.TFLITE_BUILTINS_INT8]
     converter.inference_input_type = converter.inference_output_type = tf.int8
-    return bytes(converter.convert())
+    with warnings.catch_warnings(action="ignore"):  # it misses statistics, which `pictures` stand in for
+        return bytes(converter.convert())

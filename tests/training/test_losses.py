@@ -1,0 +1,166 @@
+"""Each loss falls. These need PyTorch: `make test-losses`."""
+
+import numpy as np
+import pytest
+import torch
+from material import boxed, haunted, invented
+from safetensors.torch import save_file
+
+from camop.errors import CamopError
+from camop.faces.neural import NeuralDetector
+from camop.faces.recognizer import NeuralRecognizer
+from tools.train.networks import Detector, Recognizer, trained
+from tools.train.neural import checks, faults, lessons, loop, portraits, scenes
+from tools.train.neural.crops import Crops
+from tools.train.neural.detection import detection_losses, forgetting
+from tools.train.neural.loop import FRESH_RATE, Plan
+from tools.train.neural.room import room_scenes
+from tools.train.neural.run import Run
+from tools.train.neural.spread import spread_channels
+
+torch.set_num_threads(1)
+
+
+@pytest.fixture(scope="module")
+def photos(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("photos")
+    return scenes.kept(scenes.listed(boxed(folder, 8), NeuralDetector()), folder / "kept")
+
+
+@pytest.fixture(scope="module")
+def faces(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("faces")
+    return portraits.aligned(
+        portraits.owners([invented(folder, range(2), 2, unlike=0.5)]), NeuralDetector(), folder / "kept"
+    )
+
+
+def run(folder, steps, batch, rate, fresh=False):
+    return Run(folder, "test", Plan(steps, batch, rate, fresh), None, {})
+
+
+def fallen(history, name):
+    """The mean of the last quarter over that of the first."""
+    values, quarter = [step[name] for step in history], len(history) // 4
+    return np.mean(values[-quarter:]) / np.mean(values[:quarter])
+
+
+@pytest.fixture
+def one_batch(monkeypatch):
+    """The same pictures with the same faults at every step, so that a few steps show."""
+    seed = torch.manual_seed
+    monkeypatch.setattr(torch, "manual_seed", lambda _: seed(0))
+    monkeypatch.setattr(
+        loop,
+        "DataLoader",
+        lambda samples, count, sampler, **_: [batch_of(samples, 0, count)] * (len(sampler) // count),
+    )
+
+
+def batch_of(samples, first, count):
+    return torch.utils.data.default_collate([samples[first + i] for i in range(count)])
+
+
+def test_a_detector_learns_boxes_and_landmarks_from_nothing(photos, tmp_path, one_batch):
+    """Its scores have to wait for boxes that fit. That their loss falls, the room shows."""
+    _, history = lessons.teach_detector(run(tmp_path, 12, 2, FRESH_RATE, True), Crops([photos]))
+    falls = {name: fallen(history, name) for name in ("box", "landmarks")}
+    assert max(falls.values()) < 0.9, falls
+
+
+def test_the_losses_mean_what_the_shipped_detector_says(photos):
+    """A slip in the crops' marks or in decoding would teach it another language than camop reads."""
+    torch.manual_seed(0)
+    losses = detection_losses(trained(Detector()), *batch_of(Crops([photos]), 0, 16))
+    assert losses["box"] < 0.5 and losses["landmarks"] < 0.2
+
+
+def test_a_room_loses_its_false_face_and_rehearsal_keeps_the_true_ones(photos, tmp_path, monkeypatch):
+    bare, _ = room_scenes(
+        [haunted(tmp_path / "video", 3)], [], NeuralDetector(), NeuralRecognizer(), tmp_path
+    )
+    samples, strayed = lessons.Rehearsal(Crops(bare), Crops([photos], tiled=True)), {}
+    for weight in (0, lessons.REMEMBERING_FACES):
+        monkeypatch.setattr(lessons, "REMEMBERING_FACES", weight)
+        detector, history = lessons.teach_room(run(tmp_path / str(weight), 12, 2, 3e-4), samples)
+        strayed[weight] = forgetting(detector, trained(Detector()), batch_of(samples, 1000, 8)[2])
+    assert fallen(history, "score") < 0.5
+    assert strayed[weight] < strayed[0] / 2
+
+
+def test_a_poster_is_not_taught_as_a_face(tmp_path):
+    pictures = boxed(tmp_path, 2) / "images"
+    _, (used,) = room_scenes([pictures / "0.png"], [pictures], NeuralDetector(), NeuralRecognizer(), tmp_path)
+    assert [scene.marks[0, scenes.KIND] for scene in used] == [scenes.IGNORED, scenes.FACE]
+
+
+def test_a_recognizer_learns_from_a_teacher(faces, tmp_path, one_batch):
+    torch.manual_seed(0)
+    teacher = torch.nn.Sequential(torch.nn.AvgPool2d(28), torch.nn.Flatten(), torch.nn.Linear(48, 128))
+    torch.export.save(torch.export.export(teacher, (torch.zeros(2, 3, 112, 112),)), tmp_path / "teacher.pt2")
+    _, history = lessons.teach_by_teacher(run(tmp_path, 4, 2, 1e-4), faces, tmp_path / "teacher.pt2")
+    assert fallen(history, "imitation") < 0.8
+
+
+def test_a_recognizer_learns_who_is_who(faces, tmp_path, one_batch):
+    unsure = trained(Recognizer())
+    for weight in unsure.project.parameters():
+        weight *= 0.5
+    save_file(unsure.state_dict(), start := tmp_path / "start.safetensors")
+    _, history = lessons.teach_by_name(Run(tmp_path, "test", Plan(6, 3, 5e-5), start, {}), faces)
+    falls = {name: fallen(history, name) for name in ("identity", "quality", "forgetting")}
+    assert max(falls.values()) < 0.85, falls
+
+
+def test_a_stopped_training_ends_as_if_it_had_not_been(photos, tmp_path, monkeypatch):
+    class Stopping(Crops):
+        def __getitem__(self, number):
+            if number == 4:
+                raise KeyboardInterrupt
+            return super().__getitem__(number)
+
+    class Later(Crops):
+        def __getitem__(self, number):
+            assert number >= 4
+            return super().__getitem__(number)
+
+    monkeypatch.setattr(loop, "SAVE_EVERY", 0)
+    plan = 3, 2, FRESH_RATE, True
+    whole, _ = lessons.teach_detector(run(tmp_path / "a", *plan), Crops([photos]))
+    with pytest.raises(KeyboardInterrupt):
+        lessons.teach_detector(run(tmp_path / "b", *plan), Stopping([photos]))
+    resumed, _ = lessons.teach_detector(run(tmp_path / "b", *plan), Later([photos]))
+    torch.testing.assert_close(resumed.state_dict(), whole.state_dict())
+    with pytest.raises(CamopError, match="other options"):
+        run(tmp_path / "b", 4, *plan[1:])
+
+
+def test_spreading_widens_narrow_channels_and_changes_no_embedding(faces):
+    recognizer, x = trained(Recognizer()), faults.as_input(faults.from_pixels(torch.tensor(faces.crops)))
+    recognizer.trunk[-1].norm.weight[:100] /= 50
+    recognizer.trunk[-1].norm.bias[:100] = 1
+    before = recognizer(x)
+    spread_channels(recognizer, list(faces.crops))
+    channels = recognizer.trunk(x)[:, :100]
+    assert (channels.amax((0, 2, 3)) - channels.amin((0, 2, 3))).min() > 4.9
+    torch.testing.assert_close(recognizer(x), before, atol=1e-4, rtol=0)
+
+
+def test_boxes_are_read_as_a_spreadsheet_saves_them_and_bad_ones_refused(tmp_path):
+    path = boxed(tmp_path, 2) / "boxes.csv"
+    path.write_text("\ufeffFile, X,Y,W,H,ignore\r\n0.png,10,20,30,40,1\r\n1.png,,,,,\r\n,,,,,\r\n")
+    (_, first), (_, second) = scenes.listed(tmp_path, NeuralDetector())
+    assert first[:, :5].tolist() == [[25, 40, 30, 40, scenes.IGNORED]] and not len(second)
+    for text, words in (
+        ("file,x,y,w,h\n0.png,1,2,wide,4", "line 2"),
+        ("file,x,y,w,h\n9.png,1,2,3,4", "9.png"),
+    ):
+        path.write_text(text)
+        with pytest.raises(CamopError, match=words):
+            list(scenes.listed(tmp_path, NeuralDetector()))
+
+
+def test_a_detector_that_forgets_is_not_adopted(tmp_path):
+    with pytest.raises(CamopError, match="not adopted"), run(tmp_path, 1, 2, 0).trial(Detector(), b"new"):
+        checks.require_no_worse(checks.Tally(100, 99, 0), checks.Tally(100, 96, 0), "faces")
+    assert not (tmp_path / "models").exists()

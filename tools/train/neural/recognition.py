@@ -1,0 +1,107 @@
+"""What the recognizer is taught: its losses."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from camop.errors import CamopError
+from camop.faces.align import SIDE
+from tools.train.networks import Recognizer
+from tools.train.neural import faults
+from tools.train.neural.loop import Losses, half_precision
+from tools.train.neural.portraits import Portraits
+
+Teacher = Callable[[Tensor], Tensor]
+LENGTH = 512
+MARGIN, SHARPNESS = 0.35, 32.0  # a face must be so much more like its own person than any other
+FOR_CENTRES = 4  # faces of each person
+
+
+def load_teacher(path: Path, batch: int, device: str) -> Teacher:
+    from torch.export.passes import move_to_device_pass
+
+    try:
+        with path.open("rb") as file:
+            teacher: Teacher = move_to_device_pass(torch.export.load(file), device).module()
+        count, length = teacher(torch.zeros(batch, 3, SIDE, SIDE, device=device)).shape
+    except Exception as error:  # whatever someone else's network raises
+        raise CamopError(
+            f"{path}: cannot embed {batch} faces ({type(error).__name__}). See docs/training.md."
+        ) from error
+    if count != batch or length > LENGTH:
+        raise CamopError(f"{path}: gives {length} numbers a face. Use a teacher that gives up to {LENGTH}.")
+    return teacher
+
+
+def imitation_loss(recognizer: Recognizer, teacher: Teacher, faces: Tensor, others: Tensor) -> Tensor:
+    """The teacher sees a face well and the recognizer badly.
+
+    The target has length 1, so the best answer to a face that could be anyone's is a short one: its quality.
+    """
+    clean = _varied(_invented(faults.from_pixels(faces), faults.from_pixels(others)))
+    with torch.no_grad():
+        target = functional.normalize(teacher(faults.as_input(clean)).float())
+    target = functional.pad(target, (0, LENGTH - target.shape[1]))
+    return (_embedded(recognizer, _spoilt(clean)) - target).square().sum(1).mean()
+
+
+def identity_losses(recognizer: Recognizer, centres: Tensor, faces: Tensor, people: Tensor) -> Losses:
+    """A cosine margin between people. The length learns how near the face is to its person: its quality."""
+    embeddings = _embedded(recognizer, _spoilt(_varied(faults.from_pixels(faces))))
+    likeness = functional.normalize(embeddings) @ functional.normalize(centres).T
+    own = functional.one_hot(people, len(centres)).bool()
+    return {
+        "identity": functional.cross_entropy(SHARPNESS * (likeness - MARGIN * own), people),
+        "quality": functional.mse_loss(embeddings.norm(dim=1), likeness[own].detach().clamp(min=0)),
+    }
+
+
+def first_centres(recognizer: Recognizer, portraits: Portraits, fresh: bool) -> nn.Parameter:
+    """A direction for each person: where a trained recognizer has them now, or else anywhere."""
+    if fresh:
+        return nn.Parameter(functional.normalize(torch.randn(portraits.headcount, LENGTH)))
+    order = np.argsort(portraits.people, kind="stable")
+    centres = []
+    for own in np.split(order, np.bincount(portraits.people).cumsum()[:-1]):
+        faces = torch.from_numpy(portraits.crops[own[:FOR_CENTRES]]).to(recognizer.pool.device)
+        centres.append(_embedded(recognizer, faults.from_pixels(faces)).sum(0))
+    return nn.Parameter(functional.normalize(torch.stack(centres)))
+
+
+def _embedded(recognizer: Recognizer, x: Tensor) -> Tensor:
+    with half_precision(x):
+        return recognizer(faults.as_input(x)).float()
+
+
+def _smooth_noise(x: Tensor, channels: int, knots: int) -> Tensor:
+    noise = torch.randn(len(x), channels, knots, knots, device=x.device)
+    return functional.interpolate(noise, SIDE, mode="bilinear", align_corners=True)
+
+
+def _shaken(x: Tensor, jitter: Tensor, bend: Tensor | float = 0.0) -> Tensor:
+    """Aligned a little wrongly. Both amounts are in half-widths."""
+    grow, turn, right, down = torch.randn(4, len(x), device=x.device) * jitter.flatten()
+    matrices = torch.stack([1 + grow, -turn, right, turn, 1 + grow, down], 1).view(-1, 2, 3)
+    grid = functional.affine_grid(matrices, list(x.shape), align_corners=False)
+    return functional.grid_sample(x, grid + bend, padding_mode="border", align_corners=False)
+
+
+def _invented(x: Tensor, others: Tensor) -> Tensor:
+    """Blending and bending faces makes up new people, which stretches a small set."""
+    patches = _smooth_noise(x, 1, 5) * faults.drawn(x, 0, 2).square() + faults.drawn(x, -1.5, 1.5)
+    blend = x.lerp(others, patches.sigmoid() * faults.drawn(x, 1, 1, 0.5))
+    bend = _smooth_noise(x, 2, 6) * faults.drawn(x, 0, 0.035, 0.5)
+    return _shaken(blend, faults.drawn(x, 0, 0.015), bend.permute(0, 2, 3, 1))
+
+
+def _varied(x: Tensor) -> Tensor:
+    return faults.relit(x.where(faults.drawn(x, 1, 1, 0.5) > 0, x.flip(3)), faults.drawn(x, 0, 0.4))
+
+
+def _spoilt(x: Tensor) -> Tensor:
+    x = faults.blurred(_shaken(x, faults.drawn(x, 0, 0.05, 0.6)), faults.drawn(x, 0.4, 2.4, 0.25), smear=1.6)
+    return faults.noisy(faults.relit(x, faults.drawn(x, 0, 1, 0.4)))
