@@ -96,7 +96,7 @@ class Visca(Section):
 
 
 class Ptz(Section):
-    units_per_degree: float = Field(default=14.4, ge=1, le=180)
+    units_per_degree: float = Field(default=14.4, ge=1, le=360)
     header: bool = True
 
 

@@ -103,10 +103,13 @@ class Controls:
     def enrol_files(self, name: str, files: Sequence[Path], note: Callable[[str], object]) -> Outcome:
         return self._enrolled(enrol(self._shelf.gallery, name, files, self._eyes().photos, note))
 
-    def forget(self, name: str) -> str:
-        name = self._shelf.gallery.forget(name)
+    def forget(self, name: str) -> dict[str, object]:
+        """Gives the name, and those of the recordings that may show them, which are left alone."""
+        from camop.forgetting import forget_person  # it brings the index's libraries
+
+        forgotten = forget_person(name, self.appliance.home)
         self._shelf.refresh()
-        return name
+        return {"name": forgotten.name, "recordings": [path.name for path in forgotten.recordings]}
 
     def calibrate(self) -> Calibration:
         if self.appliance.measuring:

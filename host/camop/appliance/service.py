@@ -11,9 +11,11 @@ from pathlib import Path
 from queue import SimpleQueue
 from typing import Any, TypeVar
 
+from camop.appliance.herald import Herald
 from camop.appliance.rigging import Rigging
+from camop.appliance.senses import Senses
 from camop.appliance.shelf import IDLE, Shelf
-from camop.appliance.systemd import Notifier, runtime_file
+from camop.appliance.systemd import runtime_file
 from camop.appliance.vitals import Vitals
 from camop.errors import CamopError
 from camop.faces.fallback import Fallback
@@ -21,7 +23,7 @@ from camop.follow.director import Director
 from camop.follow.mount import Calibration
 from camop.follow.operator import Shot, operate
 from camop.follow.pipeline import Pipeline
-from camop.follow.status import Reporter, Status
+from camop.follow.status import Status
 from camop.geometry import Box
 from camop.media.cameras import Frames, is_recording, open_camera
 from camop.media.cameras.feed import Feed
@@ -49,32 +51,36 @@ class Appliance:
         camera: Callable[[], Frames] | None = None,
     ) -> None:
         """`camera` stands in for the one that the settings name."""
-        self.home, self._tell, self._stand_in = home, tell, camera
+        self.home, self._stand_in = home, camera
         self._stack = stack = ExitStack()
         self.shelf = stack.enter_context(closing(Shelf(home, overrides, threads)))
-        self.outlets = stack.enter_context(closing(Outlets(home, runtime_file("recording"))))
+        self.director = Director(self.settings.mode)
+        self.senses = Senses(self.director)
+        self.outlets = stack.enter_context(
+            closing(Outlets(home, runtime_file("recording"), self.senses.hear))
+        )
         self._feed = stack.enter_context(closing(Slot[Feed]()))
         self.rigging = stack.enter_context(closing(Rigging(home)))
         self._check_vitals()
         stack.enter_context(closing(vitals := Worker("vitals", self._check_vitals, 1.0, humble=True)))
         vitals.start()
-        self.director = Director(self.settings.mode)
         self.pipeline: Pipeline | None = None
         self.frame: Frame | None = None  # the latest, even if there is no shot of it
         self.shot: Shot | None = None
         self.timings: deque[tuple[float, float]] = deque(maxlen=300)  # of shots: when, and since the exposure
-        self.status = self._shot_status = Status.STARTING
+        self._herald = Herald(self.director, self.rigging, tell)
         self.measuring = self.interrupted = False
         self.remote_faults: dict[str, str | None] = {}
         self._briefed: object = None
-        self._reporting: object = None
-        self._told: set[str] = set()
         self._orders: SimpleQueue[tuple[Callable[[], Any], Future[Any]]] = SimpleQueue()
-        self._notifier = Notifier()
 
     @property
     def settings(self) -> Settings:
         return self.shelf.settings
+
+    @property
+    def status(self) -> Status:
+        return self._herald.status
 
     @property
     def faults(self) -> dict[str, str]:
@@ -159,7 +165,8 @@ class Appliance:
         try:
             return rigging.measure(frames())
         finally:
-            self.measuring, self._shot_status = False, Status.STARTING
+            self.measuring = False
+            self._herald.forget_shots()
 
     def calibrate_alone(self) -> Calibration:
         """Instead of `shots`."""
@@ -212,7 +219,10 @@ class Appliance:
             (x, y, w, h), lens = target.box, shot.view.lens
             return Box(lens.width - x - w, lens.height - y - h, w, h) if settings.upside_down else target.box
 
-        with closing(self._stand_in() if self._stand_in else open_camera(settings.camera, subject)) as frames:
+        camera = self._stand_in or partial(
+            open_camera, settings.camera, subject, lambda: self.senses.pulse_on
+        )
+        with closing(camera()) as frames:
             for frame in frames:
                 yield frame.upside_down() if settings.upside_down else frame
 
@@ -234,7 +244,7 @@ class Appliance:
             self.frame = frame
         elif feed.fault:
             self.frame = self.shot = None
-            self._shot_status = Status.STARTING
+            self._herald.forget_shots()
         return frame
 
     def _shoot(self, frame: Frame) -> Shot | None:
@@ -245,36 +255,19 @@ class Appliance:
         direct = rigging.pilot.direct if rigging.ready else lambda *_: None
         self.shot = shot = operate(frame, self.pipeline.see, direct, rigging.mount, time.monotonic)
         self.timings.append((shot.decided, shot.decided - shot.scene.time))
-        if (rigging.mount, rigging.steering) != self._reporting:
-            self._reporting = rigging.mount, rigging.steering
-            self._reporter = Reporter(self.director, rigging.mount.reach if rigging.steering else None)
-        self._shot_status = self._reporter.status(shot)
+        self._herald.watch(shot)
+        self.senses.watch(shot)
         return shot
 
     def _report(self) -> None:
-        faults, before = self.faults, self.status
-        self.status = self._status(faults)
-        for fault in faults.values():
-            if fault not in self._told:
-                self._tell(fault)
-        self._told = set(faults.values())
-        if self.status is not before and self.status is not Status.STARTING:
-            self._tell(self.status)
-        self._notifier.alive(self.status)
-
-    def _status(self, faults: dict[str, str]) -> Status:
-        pilot = self.rigging.pilot
-        reasons = (
-            self.settings is IDLE and Status.NO_SETTINGS,
-            "camera" in faults and Status.NO_PICTURE,
-            self.measuring and Status.CALIBRATING,
-            not self.shelf.eyes and Status.NO_MODELS,
-            self.rigging.hindrance,
-            not pilot.following and Status.PAUSED,
-            pilot.manual and self.rigging.ready and Status.MANUAL,
-            "gallery" in faults and self._shot_status is Status.NOBODY_ENROLLED and Status.NO_GALLERY,
-        )
-        return next((reason for reason in reasons if isinstance(reason, Status)), self._shot_status)
+        faults = self.faults
+        obstacles = {
+            Status.NO_SETTINGS: self.settings is IDLE,
+            Status.NO_PICTURE: "camera" in faults,
+            Status.CALIBRATING: self.measuring,
+            Status.NO_MODELS: not self.shelf.eyes,
+        }
+        self._herald.report(faults, next((status for status, found in obstacles.items() if found), None))
 
     def _check_vitals(self) -> None:
         self.vitals = Vitals.read(self.home)

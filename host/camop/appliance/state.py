@@ -13,6 +13,8 @@ from camop.follow.zones import Zone
 from camop.geometry import Box
 from camop.optics import Angles, View
 from camop.paths import PACKAGE
+from camop.signals.pulse.gauge import Reading
+from camop.tracking.scene import Sighting
 
 # The settings that may be changed from afar. None of them names a file, a device or a server.
 EDITABLE = ("follow", "mode", "style", "limits", "ignore", "home", "upside_down")
@@ -23,7 +25,7 @@ EDGE_POINTS = 6
 def state_of(appliance: Appliance) -> dict[str, Any]:
     settings, rigging, recorder = appliance.settings, appliance.rigging, appliance.outlets.recorder
     shot, pipeline, current = appliance.shot, appliance.pipeline, recorder.current
-    target = shot and shot.scene.target
+    target, floor = shot and shot.scene.target, appliance.senses.floor
     return {
         "status": appliance.status.name.lower(),
         "message": appliance.status.value,
@@ -42,6 +44,8 @@ def state_of(appliance: Appliance) -> dict[str, Any]:
             "seconds": current and round(time.monotonic() - recorder.started),
             "minutes_left": recorder.minutes_left and round(recorder.minutes_left),
         },
+        "pulse": _pulse(appliance),
+        "floor": floor and {"track": floor.holder, "sound": floor.by_sound},
         "health": _health(appliance),
     }
 
@@ -87,6 +91,18 @@ def _outline(zone: Zone, view: View) -> list[tuple[float, float]]:
     corners = np.array([(left, top), (right, top), (right, bottom), (left, bottom)])
     points = np.linspace(corners, np.roll(corners, -1, axis=0), EDGE_POINTS, endpoint=False, axis=1)
     return [view.to_pixel(Angles(*point)) for point in points.reshape(-1, 2).tolist()]
+
+
+def _pulse(appliance: Appliance) -> dict[str, Any]:
+    """A face has neither a rate nor a reason until its first window is over."""
+    senses, shot = appliance.senses, appliance.shot
+    faces, readings = shot.scene.faces if shot and senses.pulse_on else (), senses.readings
+
+    def of(face: Sighting) -> dict[str, Any]:
+        reading = readings.get(face.track) or Reading(face.track, 0, 0)
+        return {"name": face.name} | reading.summary()
+
+    return {"on": senses.pulse_on, "faces": [of(face) for face in faces if face.seen]}
 
 
 def _health(appliance: Appliance) -> dict[str, Any]:

@@ -35,6 +35,7 @@ class ModeName(StrEnum):
     presenter = "presenter"
     anyone = "anyone"
     group = "group"
+    speaker = "speaker"
 
 
 def say(message: str) -> None:

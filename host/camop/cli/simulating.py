@@ -66,7 +66,7 @@ def sim(
     """Score a scenario of the simulated studio.
 
     SCENARIO is still, step, walk, crossing, turn-away, leave-return, poster, screen, lectern, lights,
-    hall or guests-only.
+    hall, guests-only or panel.
     """
     from camop.follow.outputs import outputs
     from camop.sim.camera import Hardware

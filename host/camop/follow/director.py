@@ -19,6 +19,7 @@ class Mode(StrEnum):
     PRESENTER = "presenter"
     ANYONE = "anyone"
     GROUP = "group"
+    SPEAKER = "speaker"
 
 
 @dataclass
@@ -34,6 +35,7 @@ class Director:
     def __init__(self, mode: Mode, presenters: Sequence[str] = (), ignore: Sequence[Zone] = ()) -> None:
         self.brief(mode, presenters, ignore)
         self.picked: Pick | None = None
+        self.floor: int | None = None  # the track of whoever has it, from whoever listens
         self._doubles = Doubles()
         self.target: Sighting | None = None
         self._last_track: int | None = None
@@ -70,6 +72,10 @@ class Director:
             self.target = self._presenter(time, eligible, current)
         elif self.mode is Mode.GROUP:
             self.target = _group(eligible)
+        elif self.mode is Mode.SPEAKER:
+            self.target = next((face for face in eligible if face.track == self.floor), None) or _group(
+                eligible
+            )
         else:
             self.target = current or min(eligible, key=lambda face: face.track, default=None)
         if self.target:

@@ -1,5 +1,6 @@
 """The programme with its microphone, recorder and push, each kept in step with the settings."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from camop.geometry import Image
@@ -14,7 +15,11 @@ from camop.tracking.scene import Scene
 
 
 class Outlets:
-    def __init__(self, home: Path, recording_flag: Path | None) -> None:
+    def __init__(
+        self, home: Path, recording_flag: Path | None, overhear: Callable[[Chunk], object] = lambda _: None
+    ) -> None:
+        """`overhear` gets the sound as well as the programme."""
+        self._overhear = overhear
         self.broadcast, self.ear, self._push = Slot[Broadcast](), Slot[Ear](), Slot[Push]()
         self.recorder = Recorder(home, lambda: self.broadcast.part, recording_flag)
         self._settings: Settings | None = None
@@ -50,3 +55,4 @@ class Outlets:
     def _hear(self, chunk: Chunk) -> None:
         if broadcast := self.broadcast.part:
             broadcast.hear(chunk)
+        self._overhear(chunk)

@@ -100,12 +100,16 @@ class Api:
             web.post("/api/calibrate", _call(Section, lambda _: asdict(do.calibrate()))),
             web.get("/api/people", _call(Section, lambda _: self._people())),
             web.post("/api/people", self._enrol),
-            web.delete("/api/people", _call(Named, lambda person: {"name": do.forget(person.name)})),
+            web.delete("/api/people", _call(Named, lambda person: do.forget(person.name))),
             web.post("/api/record", _call(Switch, lambda switch: do.record(switch.on))),
+            web.post(
+                "/api/pulse", _call(Switch, lambda switch: self._appliance.senses.switch_pulse(switch.on))
+            ),
             web.get("/api/recordings", _call(Section, lambda _: self._recordings())),
             web.get("/api/recordings/{name}", self._download),
             web.delete(
-                "/api/recordings", _call(Named, lambda it: recordings.delete(self._recording(it.name)))
+                "/api/recordings",
+                _call(Named, lambda it: self._appliance.outlets.recorder.delete(self._recording(it.name))),
             ),
             web.post("/api/board/lend", _call(Loan, lambda loan: do.lend_board(loan.seconds))),
             web.post("/api/shutdown", _call(Section, lambda _: do.shut_down())),

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import cycle, islice
 from pathlib import Path
 
 from camop.faces.align import align
@@ -58,6 +58,10 @@ class Cast:
             Figure.load(path, photos.detector) for path in (presenter or PRESENTER, *(guests or GUESTS))
         ]
         return cls(figures[0], figures[1:], roster, photos.detector)
+
+    def seated(self, guests: int) -> list[Figure]:
+        """The presenter and so many guests, who come round again if there are too few."""
+        return [self.presenter, *islice(cycle(self.guests), guests)]
 
 
 def _enrolled(name: str, crops: list[Image], recognizer: Recognizer) -> Roster:

@@ -29,6 +29,7 @@ CLIP_STEP, PHOTO_STEP, MOST_PICTURES = 0.1, 4.0, 60
 class Figure:
     pictures: list[Image]
     step: float  # seconds for which each shows
+    files: tuple[Path, ...] = ()
 
     @classmethod
     def load(cls, path: Path, detector: Detector) -> "Figure":
@@ -37,7 +38,7 @@ class Figure:
         if not faces:
             raise CamopError(f"{path}: no face found. Give a photo, a folder or a video of one person.")
         step = CLIP_STEP if any(map(is_video, files)) else PHOTO_STEP
-        return cls(faces, step)
+        return cls(faces, step, tuple(files))
 
     def at(self, time: float, turned: float = 0.0) -> Image:
         """Plays to and fro. At `turned` 1, the back of the head shows."""
@@ -64,10 +65,10 @@ def _faces_of(file: Path, detector: Detector) -> Iterator[Image]:
             nearby = detector.look(frame.image, around(box, 3, 128), detector.min_score)
             face = next((face for face in nearby if face.box.iou(box) > 0.3), None)
         if box := face.box if face else box:
-            yield _cut_out(frame.image, box)
+            yield cut_out(frame.image, box)
 
 
-def _cut_out(image: Image, face: Box) -> Image:
+def cut_out(image: Image, face: Box) -> Image:
     scale = UNIT * ASPECT**0.5 / face.size
     x, y = face.centre
     matrix = np.array([[scale, 0, -LEFT * UNIT - scale * x], [0, scale, -TOP * UNIT - scale * y]])

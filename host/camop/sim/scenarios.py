@@ -1,7 +1,7 @@
 """What happens in the studio. Each scenario is a function from a seeded `Random` to a `Script`."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from math import copysign, degrees
 from random import Random
 from typing import Literal, NamedTuple
@@ -28,6 +28,15 @@ class Likeness(NamedTuple):
     enlarged: float
 
 
+class Turn(NamedTuple):
+    """Someone speaks."""
+
+    seat: int  # 0 is the presenter, and the guests follow
+    start: float
+    end: float
+    aside: bool = False  # an interjection, which does not take the floor
+
+
 @dataclass
 class Script:
     seconds: float
@@ -38,6 +47,17 @@ class Script:
     similar_clothes: bool = False
     sensor: tuple[int, int] = (1280, 720)
     settles: bool = False  # whether the presenter stays put, so that settling can be timed
+    turns: list[Turn] = field(default_factory=list)
+
+    def floor_at(self, time: float) -> Turn:
+        """The latest turn that has begun; or the first."""
+        begun = (turn for turn in reversed(self.turns) if turn.start <= time and not turn.aside)
+        return next(begun, self.turns[0])
+
+    def led_by(self, seat: int) -> "Script":
+        """The same, with that person as the presenter."""
+        people = [self.presenter, *self.guests] if self.presenter else list(self.guests)
+        return replace(self, presenter=people.pop(seat), guests=people)
 
 
 def _person(random: Random, bearing: float, distance: float, sway: float = 0.03) -> Walker:
@@ -176,6 +196,21 @@ def guests_only(random: Random) -> Script:
     return Script(20, None, [_pacer(random, 20, near, near + 0.5) for near in (1.6, 2.5, 3.5)])
 
 
+def panel(random: Random) -> Script:
+    """Two take turns, and put a word into each other's. A third, between them, only listens."""
+    side, distance, time, turns = _side(random), random.uniform(2.2, 2.8), 1.5, list[Turn]()
+    for number in range(6):
+        seat, end = number % 2, time + random.uniform(4, 6)
+        aside = random.uniform(time + 2.5, end - 1)
+        turns += [Turn(seat, time, aside), Turn(1 - seat, aside + 0.1, aside + 0.45, True)]
+        turns.append(Turn(seat, aside + 0.55, end))
+        time = end + random.uniform(0.2, 0.6)
+    first, *others = (
+        _person(random, bearing * side, distance, 0.015).until(time) for bearing in (-12, 12, 0)
+    )
+    return Script(time, first, others, turns=turns)
+
+
 SCENARIOS: dict[str, Callable[[Random], Script]] = {
     scenario.__name__.replace("_", "-"): scenario
     for scenario in (
@@ -191,5 +226,6 @@ SCENARIOS: dict[str, Callable[[Random], Script]] = {
         lights,
         hall,
         guests_only,
+        panel,
     )
 }

@@ -1,7 +1,7 @@
 """Scores from the simulator's truth. docs/simulator.md defines each."""
 
 from collections.abc import Callable
-from itertools import pairwise
+from itertools import groupby, pairwise
 from math import dist, hypot
 from typing import Literal, NamedTuple
 
@@ -21,6 +21,7 @@ Scores = dict[str, float | None]
 SAMPLE, JERK_STEP = 0.02, 0.1  # seconds; at finer steps, jerk is only the motor's own ripple
 BODY = 3.0  # face widths from a hidden face within which a target is still on that person
 AWAY = 1.0  # seconds out of view after which being found again is timed
+HANDOVER = 1.0  # seconds for which the camera may stay with the speaker before
 
 
 class Row(NamedTuple):
@@ -44,10 +45,14 @@ class Log:
         time, view = exposed - self._start, View(self.lens, self._pose_at(exposed))
         while len(self._motion) * SAMPLE <= time:
             self._motion.append(self._pose_at(self._start + len(self._motion) * SAMPLE))
-        truth = presenter_truth(self.script, time, view)
+        floor = self.script.floor_at(time) if self.script.turns else None
+        script = self.script.led_by(floor.seat) if floor else self.script
+        truth = presenter_truth(script, time, view)
         (x, y), (x0, y0) = (truth.box if truth else self.lens.picture).centre, dead_zone(self.lens).centre
         miss = (x - x0) * 640 / self.lens.width, (y - y0) * 640 / self.lens.width
-        target = self._judge(shot.scene.target, truth, time, view)
+        target = _judge(script, shot.scene.target, truth, time, view)
+        if floor and target == "other" and time < self._takings(time)[-1] + HANDOVER:
+            target = "none"
         self.rows.append(Row(time, shot.decided - self._start, view.pose, truth, target, miss))
 
     def scores(self) -> Scores:
@@ -74,28 +79,26 @@ class Log:
             "error_rms_px": squared and squared**0.5,
             **self._settling(error),
             "reacquire_s": self._reacquire(),
+            "turn_s": max(self.turn_delays(), default=None),
             "travel_deg": self._travel(motion, error == 0 if self.script.presenter else error >= 0),
             "jerk_rms": float(np.sqrt((jerk**2).sum(axis=1).mean())),
             "seconds": self.script.seconds,
         }
 
-    def _judge(self, target: Sighting | None, truth: Truth | None, time: float, view: View) -> Target:
-        if target is None:
-            return "none"
-        if truth is None or self.script.presenter is None:
-            return "other"
-        presenter, gap = (
-            self.script.presenter.at(time),
-            dist(target.box.centre, truth.box.centre) / truth.box.w,
-        )
-        guests = [guest.at(time) for guest in self.script.guests]
-        near = [guest for guest in guests if abs(guest.bearing - presenter.bearing) < 20]
-        head = whose_head([presenter, *near], target.box, view) if near else presenter
-        if target.seen:
-            right = gap < 1 and head is presenter
-        else:  # a guess at a hidden presenter may be a little off, but must not have settled on a guest
-            right = gap < 1 or (gap < BODY and not (target.measured and head not in (None, presenter)))
-        return "presenter" if right else "other"
+    def turn_delays(self) -> list[float]:
+        """From each change of speaker until the new one is the target."""
+        takings = self._takings(self.script.seconds)
+        found = [(row.time, row.decided) for row in self.rows if row.target == "presenter"]
+        return [
+            next((decided for time, decided in found if start <= time < end), end) - start
+            for start, end in pairwise([*takings[1:], self.script.seconds])
+        ]
+
+    def _takings(self, until: float) -> list[float]:
+        """When the floor has changed hands. Being given to the first speaker counts."""
+        turns = (turn for turn in self.script.turns if not turn.aside)
+        starts = [next(run).start for _, run in groupby(turns, lambda turn: turn.seat)]
+        return starts[:1] + [start for start in starts[1:] if start <= until]
 
     def _settling(self, error: Array) -> Scores:
         if not self.script.settles:
@@ -130,3 +133,19 @@ class Log:
         steps = np.hypot(*np.diff(motion, axis=0).T)[round(self.rows[int(framed.argmax())].time / SAMPLE) :]
         finishing = np.flatnonzero(steps[: round(1 / SAMPLE)] > 1e-4)
         return float(steps[finishing[-1] + 1 if len(finishing) else 0 :].sum())
+
+
+def _judge(script: Script, target: Sighting | None, truth: Truth | None, time: float, view: View) -> Target:
+    if target is None:
+        return "none"
+    if truth is None or script.presenter is None:
+        return "other"
+    presenter, gap = script.presenter.at(time), dist(target.box.centre, truth.box.centre) / truth.box.w
+    guests = [guest.at(time) for guest in script.guests]
+    near = [guest for guest in guests if abs(guest.bearing - presenter.bearing) < 20]
+    head = whose_head([presenter, *near], target.box, view) if near else presenter
+    if target.seen:
+        right = gap < 1 and head is presenter
+    else:  # a guess at a hidden presenter may be a little off, but must not have settled on a guest
+        right = gap < 1 or (gap < BODY and not (target.measured and head not in (None, presenter)))
+    return "presenter" if right else "other"

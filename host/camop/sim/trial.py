@@ -13,9 +13,11 @@ from camop.follow.operator import See, Shot, operate
 from camop.follow.pipeline import Pipeline
 from camop.media.frame import Frame
 from camop.optics import View
+from camop.signals.speech.floor import Floor
 from camop.sim.baselines import Motionless, Pid
 from camop.sim.camera import Hardware, Render
 from camop.sim.cast import Cast
+from camop.sim.conversation import Conversation
 from camop.sim.rig import Rig
 from camop.sim.scenarios import SCENARIOS, Script
 from camop.sim.scores import Log
@@ -24,6 +26,7 @@ from camop.tracking.scene import Scene
 
 # The modelled processing time, in seconds, of one AVX2 core.
 FRAME_COST, DETECTOR_PIXEL_COST, EMBEDDING_COST = 3e-4, 4.2e-8, 4.6e-7 * 112**2
+LIPS_COST = 1e-3  # a face
 
 SIM_CONTROLLERS: dict[str, MakeController] = {
     **CONTROLLERS,
@@ -51,7 +54,7 @@ class Trial:
 
     def __init__(self, plan: Plan, cast: Cast, note: Callable[[str], object] = lambda _: None) -> None:
         self.plan, self._cast, self._note = plan, cast, note
-        self.director = Director(Mode.PRESENTER, cast.roster.names)
+        self.director = Director(Mode.SPEAKER if plan.script().turns else Mode.PRESENTER, cast.roster.names)
 
     def shots(self) -> Iterator[Shot]:
         plan, script = self.plan, self.plan.script()
@@ -101,4 +104,20 @@ class Trial:
             self.rig.spend(self.plan.slowdown * round(FRAME_COST + work() - before, 6))
             return scene
 
-        return self._studio(script).render, see
+        return self._talking(script, see) if script.turns else (self._studio(script).render, see)
+
+    def _talking(self, script: Script, see: See) -> tuple[Render, See]:
+        """The microphone has heard all up to the exposure of each frame."""
+        cast, floor, start, heard = self._cast, Floor(), self.rig.now(), 0.0
+        talk = Conversation(script, cast.seated(len(script.guests)), cast.detector, self.plan.seed)
+
+        def see_and_hear(frame: Frame, time: float, view: View) -> Scene:
+            nonlocal heard
+            floor.listener.hear(start + heard, talk.between(heard, heard := max(time - start, heard)))
+            scene = see(frame, time, view)
+            self.director.floor = floor.watch(frame.image, scene)
+            self.rig.spend(self.plan.slowdown * LIPS_COST * len(scene.faces))
+            return scene
+
+        lens = self.plan.hardware.mounting.lens(*script.sensor)
+        return Studio(script, lens, talk.figures[0], talk.figures[1:], self.plan.seed).render, see_and_hear

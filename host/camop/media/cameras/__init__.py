@@ -2,11 +2,13 @@
 
 import time
 from collections.abc import Callable, Generator
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
 from camop.geometry import Box
 from camop.media.cameras import module, stream
+from camop.media.cameras.lock import UsbLock
 from camop.media.frame import Frame
 from camop.media.video import read_video
 
@@ -19,15 +21,26 @@ def is_recording(source: str) -> bool:
     return not (named or "://" in source or source.startswith(("/dev/video", "/dev/v4l")))
 
 
-def open_camera(source: str, subject: Callable[[], Box | None] = lambda: None) -> Frames:
-    """`subject` gives the face to expose for, where the camera allows that."""
+def open_camera(
+    source: str, subject: Callable[[], Box | None] = lambda: None, locked: Callable[[], bool] = lambda: False
+) -> Frames:
+    """Where the camera allows, it exposes for the `subject`, and holds exposure and colour while `locked`."""
     if is_recording(source):
         return _played(Path(source))
     if source.startswith("pi") or (source == "auto" and module.present()):
-        return module.frames(int(source == "pi:1"), subject)
+        return module.frames(int(source == "pi:1"), subject, locked)
     if source == "auto":  # by identity, since a Pi has many /dev/video devices that are no cameras
         source = str(min(USB_CAMERAS.glob("*-video-index0"), default="0"))
-    return stream.frames(f"/dev/video{source}" if source.isdecimal() else source)
+    if "://" in source:
+        return stream.frames(source)
+    return _usb(f"/dev/video{source}" if source.isdecimal() else source, locked)
+
+
+def _usb(device: str, locked: Callable[[], bool]) -> Frames:
+    with closing(stream.frames(device)) as frames, closing(UsbLock(device)) as lock:
+        for frame in frames:
+            lock.hold(locked())
+            yield frame
 
 
 def _played(path: Path) -> Frames:

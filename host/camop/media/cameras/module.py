@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Generator
 from contextlib import closing
+from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
 
@@ -17,6 +18,7 @@ RATE = 30
 WIDEST, SMALL = 2304, 640
 PATIENCE = 1.5  # seconds; by default a capture waits for ever
 CONTINUOUS_FOCUS = 2
+AUTOMATIC = ("AeEnable", "AwbEnable")
 
 
 def present() -> bool:
@@ -28,14 +30,21 @@ def present() -> bool:
         return False
 
 
-def frames(number: int, subject: Callable[[], Box | None]) -> Generator[Frame, None, None]:
+def frames(
+    number: int, subject: Callable[[], Box | None], locked: Callable[[], bool]
+) -> Generator[Frame, None, None]:
     try:
         with closing(_library()(number)) as camera:
             _start(camera)
-            meter = Meter()
+            meter, held = Meter(), False
             while True:
                 frame = _capture(camera)
-                if (stops := meter.correction(frame, subject())) is not None:
+                if locked() != held:
+                    held = not held  # picamera2 refuses a control that the camera lacks, as a grey one does
+                    camera.set_controls(
+                        {name: not held for name in AUTOMATIC if name in camera.camera_controls}
+                    )
+                if not held and (stops := meter.correction(frame, subject())) is not None:
                     camera.set_controls({"ExposureValue": stops})
                 yield frame
     except (IndexError, RuntimeError, OSError) as error:
@@ -64,6 +73,7 @@ def _start(camera: Any) -> None:
         main={"size": main, "format": "BGR888"},  # which is R, G, B in memory
         lores={"size": small, "format": "YUV420"},  # a Pi 4 allows nothing else
         sensor={"output_size": mode["size"], "bit_depth": mode["bit_depth"]},
+        colour_space=import_module("libcamera").ColorSpace.Smpte170m(),  # OpenCV's; the default is Rec. 709
         controls=controls,
         buffer_count=4,
         queue=False,

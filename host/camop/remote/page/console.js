@@ -31,6 +31,7 @@ function show() {
   }
   showPresets(settings.presets);
   showZones(settings.ignore);
+  showPulse(state.pulse);
   showHealth(health);
   showPeople(state.people);
   showGuide(state);
@@ -50,6 +51,13 @@ function showZones(zones) {
     const remove = () => change({ ignore: zones.filter((_, other) => other !== index) });
     return row(`Pan ${degrees(zone.left)} to ${degrees(zone.right)}`, "", remover("Delete this zone", remove));
   });
+}
+
+function showPulse({ on, faces }) {
+  $("#pulse").ariaPressed = on;
+  fill($("#pulses"), faces, ({ track, name, bpm, reason }) =>
+    row(name && name !== "picked " ? name : `Guest ${track}`, bpm ? `${Math.round(bpm)} bpm` : (reason ?? "measuring…")),
+  );
 }
 
 function showHealth({ board, ...health }) {
@@ -100,6 +108,7 @@ function connect() {
 
 $("#follow").onclick = () => call("follow", { on: !followsPresenter() });
 $("#record").onclick = () => call("record", { on: !state.recording.on });
+$("#pulse").onclick = () => call("pulse", { on: !state.pulse.on });
 $("#draw-zone").onclick = askForZone;
 $("#no-limits").onclick = () => change({ limits: null });
 $("#calibrate").onclick = async () => (await call("calibrate", {})) && toast("It is calibrated.");

@@ -13,10 +13,15 @@ export function remover(label, remove) {
   return make("button", { className: "quiet", ariaLabel: label, title: label, onclick: remove }, "✕");
 }
 
+async function forget(name) {
+  const done = confirm(`Forget ${name}?`) && (await call("people", { name }, "DELETE"));
+  if (done?.recordings?.length) {
+    toast(`${done.name} is forgotten. These recordings may show them, and are kept: ${done.recordings.join(", ")}`);
+  }
+}
+
 export function showPeople(names) {
-  fill($("#people"), names, (name) =>
-    row(name, "", remover(`Forget ${name}`, () => confirm(`Forget ${name}?`) && call("people", { name }, "DELETE"))),
-  );
+  fill($("#people"), names, (name) => row(name, "", remover(`Forget ${name}`, () => forget(name))));
 }
 
 export async function showRecordings() {

@@ -1,0 +1,24 @@
+"""The faces of a video, held still in every frame."""
+
+from collections.abc import Iterable, Iterator
+from math import inf
+
+from camop.follow.pipeline import Pipeline
+from camop.media.frame import Frame
+from camop.optics import Lens, View
+from camop.signals.steady import Held, Steadier
+
+LOOK_EVERY = 0.19  # seconds; in between, registration carries each face along for much less
+
+
+def held_faces(frames: Iterable[Frame], pipeline: Pipeline) -> Iterator[tuple[float, list[Held]]]:
+    """Each frame's time, and its faces."""
+    steadier, looked, last = Steadier(), -inf, -inf
+    for frame in frames:
+        image, time = frame.image, frame.time
+        if time <= last:
+            continue
+        last, due = time, time - looked >= LOOK_EVERY
+        faces = pipeline.see(frame, time, View(Lens(image.shape[1], image.shape[0]))).faces if due else ()
+        looked = time if due else looked
+        yield time, steadier.hold(image, time, faces)

@@ -1,0 +1,141 @@
+"""One face's pulse over time. It takes strong evidence to find a rate, and less to keep hold of it."""
+
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from math import ceil
+
+import numpy as np
+
+from camop.geometry import Array
+from camop.signals.pulse.beats import PLAIN, Beat
+from camop.signals.pulse.methods import Method
+from camop.signals.pulse.skin import Sample
+from camop.signals.pulse.window import Evidence, Refusal, examine
+
+WINDOW, SHORTEST, LONGEST = 10.0, 6.0, 60.0  # seconds
+SLACK = 0.15  # seconds by which the frames may fall short of a window's ends
+HINDSIGHT = 20  # windows of a recording that a later, plainer one may still vouch for
+DRIFT, DRIFT_UNSEEN = 8.0, 2.0  # bpm from one window to the next, and for each window between
+MEMORY, TRUST = 6, 30  # windows for which a rate is kept: with no sign of it; with only faint ones
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    track: int | None
+    start: float
+    end: float
+    bpm: float | None = None
+    reason: Refusal | None = None
+    confidence: float = 0.0
+    wave: Array = field(default_factory=lambda: np.empty(0), compare=False, repr=False)
+
+    def summary(self) -> dict[str, object]:
+        """As JSON has it, but for the times."""
+        bpm, confidence = self.bpm and round(self.bpm, 1), round(self.confidence, 2)
+        return {"track": self.track, "bpm": bpm, "reason": self.reason, "confidence": confidence}
+
+
+class Gauge:
+    def __init__(
+        self, track: int, window: float = WINDOW, method: Method = Method.AUTO, hindsight: int = HINDSIGHT
+    ) -> None:
+        """With no `hindsight`, each reading comes as soon as its window ends."""
+        self._track, self._window, self._method, self._hindsight = track, window, method, hindsight
+        self._samples: deque[Sample] = deque()
+        self._start: float | None = None
+        self._begun = False
+        self._doubtful: deque[tuple[float, float, Evidence]] = deque()
+        self._rate: float | None = None
+        self._unseen = self._faint = 0
+
+    def add(self, sample: Sample) -> list[Reading]:
+        """Samples come in order of time. Readings do too."""
+        readings = []
+        if self._samples and sample.time - self._samples[-1].time > self._window:
+            readings += self.finish()
+        if self._start is None:
+            self._start = float(ceil(sample.time - 0.5))
+        while sample.time >= self._start + self._window:
+            readings += self._read(self._start, self._start + self._window)
+            self._start += 1
+        self._samples.append(sample)
+        return readings
+
+    def finish(self) -> list[Reading]:
+        """What is left when the face has gone. A face seen for less than a window gets one reading."""
+        readings: list[Reading] = []
+        if self._samples and self._start is not None:
+            first, last = self._samples[0].time, self._samples[-1].time
+            if last + SLACK >= self._start + self._window:
+                readings += self._read(self._start, self._start + self._window)
+            elif not self._begun and last + SLACK >= first + SHORTEST:
+                readings += self._read(first, min(last, first + self._window))
+            elif not self._begun:
+                readings.append(Reading(self._track, first, last, reason=Refusal.SHORT))
+        readings += self._given_up(0)
+        self._samples.clear()
+        self._start, self._rate, self._begun = None, None, False
+        return readings
+
+    def _read(self, start: float, end: float) -> Iterator[Reading]:
+        while self._samples and self._samples[0].time < start:
+            self._samples.popleft()
+        self._begun = True
+        evidence = examine(list(self._samples), start, end, self._method)
+        if beat := self._believed(evidence.beats):
+            yield from self._vouched_for(beat)
+            yield self._reading(start, end, beat)
+        else:
+            self._doubtful.append((start, end, evidence))
+            yield from self._given_up(self._hindsight)
+
+    def _believed(self, beats: list[Beat]) -> Beat | None:
+        kept = _near(beats, self._rate, self._unseen) if self._rate and self._faint < TRUST else None
+        plain = _fundamental(beats) if beats and beats[0].strength > PLAIN else None
+        # A rate is given up for a plain rival only once it is faint itself, and never for its own overtone.
+        if kept and plain and (kept.strength > PLAIN / 2 or _is_overtone(plain, kept)):
+            plain = plain if _is_overtone(kept, plain) else kept
+        beat = plain or kept
+        if beat and not kept and self._rate and abs(beat.bpm / self._rate - 2) < 0.1:
+            beat = None
+        self._unseen = 0 if beat else self._unseen + 1
+        self._faint = 0 if plain else self._faint + 1
+        self._rate = beat.bpm if beat else self._rate if self._unseen <= MEMORY else None
+        return beat
+
+    def _vouched_for(self, beat: Beat) -> list[Reading]:
+        """Follow a rate back through the windows that were in doubt."""
+        readings, rate, unseen = [], beat.bpm, 0
+        while self._doubtful:
+            start, end, evidence = self._doubtful.pop()
+            if unseen <= MEMORY and (found := _near(evidence.beats, rate, unseen)):
+                readings.append(self._reading(start, end, found))
+                rate, unseen = found.bpm, 0
+            else:
+                readings.append(Reading(self._track, start, end, reason=evidence.refusal))
+                unseen += 1
+        return readings[::-1]
+
+    def _given_up(self, kept: int) -> Iterator[Reading]:
+        while len(self._doubtful) > kept:
+            start, end, evidence = self._doubtful.popleft()
+            yield Reading(self._track, start, end, reason=evidence.refusal)
+
+    def _reading(self, start: float, end: float, beat: Beat) -> Reading:
+        confidence = beat.strength / (beat.strength + PLAIN / 2)
+        return Reading(self._track, start, end, beat.bpm, None, confidence, beat.wave)
+
+
+def _near(beats: list[Beat], rate: float, unseen: int) -> Beat | None:
+    return next((beat for beat in beats if abs(beat.bpm - rate) < DRIFT + DRIFT_UNSEEN * unseen), None)
+
+
+def _is_overtone(high: Beat, low: Beat) -> bool:
+    """A pulse's overtones may stand out more, where there is less noise, but are hardly stronger."""
+    multiple = any(abs(high.bpm / times - low.bpm) < 3 for times in (2, 3))
+    return multiple and low.amplitude > 0.7 * high.amplitude
+
+
+def _fundamental(beats: list[Beat]) -> Beat:
+    return next((beat for beat in beats if _is_overtone(beats[0], beat)), beats[0])

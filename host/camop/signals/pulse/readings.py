@@ -1,0 +1,89 @@
+"""Pulse readings from a video, a camera or a table of colours."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+
+from camop.errors import CamopError
+from camop.faces.photos import Photos
+from camop.follow.director import Director, Mode
+from camop.follow.pipeline import Pipeline
+from camop.media.frame import Frame
+from camop.media.video import read_video
+from camop.people.roster import Roster
+from camop.signals.footage import held_faces
+from camop.signals.pulse.gauge import HINDSIGHT, LONGEST, SHORTEST, WINDOW, Gauge, Reading
+from camop.signals.pulse.methods import Method
+from camop.signals.pulse.skin import Skin
+from camop.signals.pulse.trace import is_trace, read_trace
+from camop.signals.pulse.window import Refusal
+from camop.signals.steady import Held
+
+GONE = 3.0  # seconds
+GLIMPSE = 2.0  # seconds; a face seen for less is not worth a refusal
+
+
+class Gauges:
+    """A gauge for each face."""
+
+    def __init__(self, window: float = WINDOW, method: Method = Method.AUTO, hindsight: int = 0) -> None:
+        self._settings = window, method, hindsight
+        self._gauges: dict[int, tuple[Skin, Gauge]] = {}
+        self._seen: dict[int, float] = {}
+
+    def add(self, time: float, faces: Sequence[Held]) -> list[Reading]:
+        readings = []
+        for held in faces:
+            if (track := held.face.track) not in self._gauges:
+                self._gauges[track] = Skin(), Gauge(track, *self._settings)
+            self._seen[track], (skin, gauge) = time, self._gauges[track]
+            readings += gauge.add(skin.sample(held))
+        for track in [track for track, seen in self._seen.items() if time - seen > GONE]:
+            del self._seen[track]
+            readings += self._gauges.pop(track)[1].finish()
+        return readings
+
+    def finish(self) -> list[Reading]:
+        return [reading for _, gauge in self._gauges.values() for reading in gauge.finish()]
+
+
+def read_pulse(
+    path: str | Path,
+    window: float = WINDOW,
+    method: Method = Method.AUTO,
+    threads: int = 1,
+    note: Callable[[str], object] = lambda _: None,
+) -> Iterator[Reading]:
+    """A reading a second for each face of a video, or for a table of colours."""
+    if not SHORTEST <= window <= LONGEST:
+        raise CamopError(f"A window of {window} s cannot be used. Give {SHORTEST:.0f} to {LONGEST:.0f} s.")
+    if is_trace(Path(path)):
+        gauge = Gauge(1, window, method)
+        for row in read_trace(Path(path)):
+            yield from gauge.add(row)
+        yield from gauge.finish()
+    else:
+        yield from pulse_in(read_video(path), Gauges(window, method, HINDSIGHT), threads, note)
+
+
+def pulse_in(
+    frames: Iterable[Frame], gauges: Gauges, threads: int, note: Callable[[str], object]
+) -> Iterator[Reading]:
+    """There is always at least one reading, if only to say why there are no more."""
+    photos, end = Photos(threads, note=note).accept_eigenfaces(), 0.0
+    pipeline = Pipeline(photos.detector, Roster(photos.recognizer, {}), Director(Mode.ANYONE), note)
+
+    def every() -> Iterator[Reading]:
+        nonlocal end
+        for end, faces in held_faces(frames, pipeline):
+            yield from gauges.add(end, faces)
+        yield from gauges.finish()
+
+    fallback, said = None, False
+    for reading in every():
+        if reading.end - reading.start < GLIMPSE:
+            fallback = fallback or reading
+        else:
+            said = True
+            yield reading
+    if not said:
+        yield fallback or Reading(None, 0.0, end, reason=Refusal.NO_FACE)
