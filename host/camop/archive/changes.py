@@ -12,8 +12,9 @@ from camop.media.skim import Skimmed
 
 SIDE = 96
 KEPT = 4.0  # seconds
-CHANGED, CUT = 10, 20  # grey levels
-CUT_SHARE, RESTLESS = 0.25, 2.0  # a cut changes this share of the picture, above so many times the usual
+CHANGED, CUT = 10, 20  # grey levels, in one cell
+MOVED = 0.2  # of the contrast in a box, on average over it
+CUT_SHARE, RESTLESS = 0.2, 3.0  # a cut changes this share of the picture, above so many times the usual
 
 Cells = tuple[slice, slice]
 
@@ -42,7 +43,7 @@ class History:
         if not cut:
             share = cv2.countNonZero(changed(thumbnail, self.now.thumbnail, CUT)) / thumbnail.size
             cut = share > CUT_SHARE + RESTLESS * self._usual
-            self._usual += 0.3 * (share - self._usual)
+            self._usual += 0.3 * (min(share, 1 / RESTLESS) - self._usual)
         if cut:
             self.moments.clear()
         while len(self.moments) > 1 and skimmed.time - self.moments[1].time > KEPT:
@@ -66,8 +67,9 @@ class History:
         return span(box.y, box.h, height), span(box.x, box.w, width)
 
     def differ(self, box: Box, one: Moment, other: Moment) -> bool:
+        """Whether a face there may have moved, gone or become another. Talking and blinking do not count."""
         cells = self.cells(box)
-        return cv2.norm(one.thumbnail[cells], other.thumbnail[cells], cv2.NORM_INF) > CHANGED
+        return _distance(one, other, cells) > 1 + MOVED * float(cv2.meanStdDev(one.thumbnail[cells])[1][0, 0])
 
     def sharpest(self, box: Box, after: float, until: float) -> tuple[float, float]:
         """The greatest change in a box from one picture to the next, in grey levels, and its time."""
@@ -76,9 +78,13 @@ class History:
             if earlier.time < after:
                 break
             if later.time <= until:
-                a, b = earlier.thumbnail[cells], later.thumbnail[cells]
-                jolts.append((cv2.norm(a, b, cv2.NORM_L1) / a.size, later.since))
+                jolts.append((_distance(earlier, later, cells), later.since))
         return max(jolts, default=(0.0, until))
+
+
+def _distance(one: Moment, other: Moment, cells: Cells) -> float:
+    a, b = one.thumbnail[cells], other.thumbnail[cells]
+    return float(cv2.norm(a, b, cv2.NORM_L1)) / a.size
 
 
 def changed(one: Array, other: Array, levels: int = CHANGED) -> Array:

@@ -18,7 +18,6 @@ class Group(NamedTuple):
     seconds: float
     tracks: int
     files: int
-    dismissed: bool
     cover: int  # the track with its best face
 
 
@@ -37,7 +36,10 @@ def groups(db: Database, roster: Roster, most: int, dismissed: bool = False) -> 
         " ORDER BY seconds DESC, tracks DESC, number LIMIT ?",
         (dismissed, most),
     ).fetchall()
-    return [Group(row[0], _name(db, row[0], roster), *row[1:], dismissed, _cover(db, row[0])) for row in rows]
+    return [
+        Group(number, _name(db, number, roster), seconds, tracks, files, _cover(db, number))
+        for number, seconds, tracks, files in rows
+    ]
 
 
 def members(db: Database, number: int) -> list[Member]:

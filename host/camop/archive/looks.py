@@ -47,12 +47,12 @@ class Looks:
         if rows and (scores := unpacked([row[1] for row in rows], TOTAL) @ embedding).max() >= needed:
             look, total = rows[scores.argmax()]
             at = tried[look] * BITS // 8
-            self._sketches[at : at + BITS // 8] = _set(
+            self._sketches[at : at + BITS // 8] = set_total(
                 self._db, look, np.frombuffer(total, TOTAL) + embedding
             )
             return int(look)
         self._ids.append(look := new_look(self._db))
-        self._sketches += _set(self._db, look, embedding)
+        self._sketches += set_total(self._db, look, embedding)
         return look
 
 
@@ -66,7 +66,7 @@ def recount(db: Database, looks: Iterable[int], keep_edited: bool = True) -> Non
     """After tracks have left. An empty look that the user has edited waits for its person to come back."""
     for look in looks:
         if blobs := [row[0] for row in db.execute("SELECT embedding FROM tracks WHERE look = ?", (look,))]:
-            _set(db, look, unpacked(blobs, EMBEDDING).sum(axis=0))
+            set_total(db, look, unpacked(blobs, EMBEDDING).sum(axis=0))
         else:
             db.execute("DELETE FROM looks WHERE id = ? AND NOT (edited AND ?)", (look, keep_edited))
 
@@ -78,7 +78,7 @@ def delete_tracks(db: Database, column: str, values: Iterable[int], keep_edited:
     recount(db, looks, keep_edited)
 
 
-def _set(db: Database, look: int, total: Array) -> bytes:
+def set_total(db: Database, look: int, total: Array) -> bytes:
     bits = sketch(total)
     db.execute(
         "UPDATE looks SET total = ?, sketch = ? WHERE id = ?", (total.astype(TOTAL).tobytes(), bits, look)

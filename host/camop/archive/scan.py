@@ -47,7 +47,7 @@ def scan(piece: Piece) -> Findings:
     viewing = Viewing(detector, recognizer)
     for skimmed in skim:
         viewing.see(skimmed)
-    viewing.end_shot(skim.reached)
+    viewing.finish(skim.reached, skim.following)
     return Findings(viewing.traces, viewing.cuts, skim.reached)
 
 
@@ -77,12 +77,18 @@ class Viewing:
     def see(self, skimmed: Skimmed) -> None:
         cut = self._history.add(skimmed)
         if cut and self._sweep:
-            self.end_shot(skimmed.since)
+            self._end_shot(skimmed.since)
             self.cuts.append(skimmed.since)
         if cut or skimmed.due:
             self._look(skimmed, cut)
 
-    def end_shot(self, time: float) -> None:
+    def finish(self, time: float, following: Skimmed | None) -> None:
+        """Encoders put keyframes at cuts, so a piece often ends at one."""
+        self._end_shot(time)
+        if following and self._sweep and self._history.add(following):
+            self.cuts.append(time)
+
+    def _end_shot(self, time: float) -> None:
         for number in list(self._takes):
             self._close(number, time)
         self._tracker = Tracker(self._scout.detector, self._nobody)
@@ -93,7 +99,11 @@ class Viewing:
         if not self._sweep or self._sweep.size != (width, height):
             self._sweep, history.scale = Sweep(width, height), SIDE / max(width, height)
         shown = {number: take for number, take in self._takes.items() if take.end == inf}
-        unchanged = {n for n, take in shown.items() if not history.differ(take.box, take.looked, now)}
+        unchanged = {
+            n
+            for n, take in shown.items()
+            if not (history.differ(take.box, take.looked, now) or take.overdue(now.time))
+        }
         search = self._sweep.looks(history, (take.box for take in shown.values()), cut)
         for number in unchanged:
             shown[number].place(now.time, shown[number].box)

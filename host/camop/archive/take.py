@@ -12,6 +12,7 @@ from camop.geometry import Array, Box
 from camop.tracking.identity import CLEAR_QUALITY, UNLIKE
 
 FACES_KEPT = 3
+SHARP, SETTLING = 0.88, 0.7  # a first face of less quality is followed by a second after so many seconds
 JOLT, RESTLESS = 7.0, 2.5  # a face may be another's after so many grey levels, above so many times its usual
 # A glimpse's change since the last embedding that is worth another: for a clear face, a poor one, an old one.
 DRIFT, DRIFT_POOR, DRIFT_STALE = 0.35, 0.07, 0.15
@@ -26,7 +27,7 @@ class Take:
         self._faces: list[Portrait] = []
         self._usual = 0.0
         self._glimpse: Array | None = None
-        self._checked_at, self._wait = -inf, FIRST_WAIT / 2
+        self._checks, self._checked_at, self._wait = 0, -inf, FIRST_WAIT / 2
         self.in_doubt = False  # it may have changed hands, and no face since has been fit to tell
 
     def place(self, time: float, box: Box) -> None:
@@ -39,8 +40,15 @@ class Take:
         self._usual += 0.3 * (min(levels, JOLT + self._usual) - self._usual)
         return sudden
 
+    def overdue(self, time: float) -> bool:
+        """However still it is, a track gets a few faces: an encoder blurs the first pictures after a cut."""
+        if self._checks >= FACES_KEPT or self._glimpse is None:
+            return False
+        sharp = self._faces and self._faces[0].quality >= SHARP
+        return time - self._checked_at >= (STALE if sharp or self._checks > 1 else SETTLING)
+
     def due(self, time: float, glimpse: Array) -> bool:
-        if self._glimpse is None:
+        if self._glimpse is None or self.overdue(time):
             return True
         drift, waited = 1 - float(glimpse @ self._glimpse), time - self._checked_at
         poor = self.in_doubt or not self._faces or self._faces[0].quality < CLEAR_QUALITY
@@ -57,7 +65,7 @@ class Take:
         return likeness < recognizer.known - UNLIKE and portrait.quality >= CLEAR_QUALITY
 
     def learn(self, time: float, glimpse: Array, portrait: Portrait, recognizer: Recognizer) -> None:
-        self._checked_at, self._glimpse = time, glimpse
+        self._checked_at, self._glimpse, self._checks = time, glimpse, self._checks + 1
         self._wait = min(2 * self._wait, LONGEST_WAIT)
         if recognizer.usable(portrait):
             self._faces = sorted([*self._faces, portrait], key=lambda face: -face.quality)[:FACES_KEPT]

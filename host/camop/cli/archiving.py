@@ -97,7 +97,17 @@ def _tell(outcome: "Outcome", as_json: bool) -> None:
 
 
 def _find_speakers(videos: Sequence[str]) -> bool:
-    raise NotImplementedError
+    from camop.archive.speech import store_speech
+    from camop.signals.speech.stretches import read_speakers
+
+    heard = 0
+    for video in videos:
+        say(f"Listening to {video}.")
+        try:
+            heard += store_speech(Path(video), list(read_speakers(video, note=say)))
+        except CamopError as error:
+            say(str(error))
+    return heard == len(videos)
 
 
 @contextmanager

@@ -12,8 +12,10 @@ from av.container import InputContainer
 from av.stream import Stream
 
 from camop.errors import CamopError
-from camop.media.video import CURE, Clock, Upright, opened
+from camop.geometry import clamp
+from camop.media.video import CURE, JUMP, Clock, Upright, opened, rate_of
 
+CLOSEST = 0.05  # seconds: a picture so soon after another tells nothing more
 SEEKABLE = {"mov", "matroska", "mxf", "flv"}  # their times can be trusted after a seek
 
 
@@ -44,7 +46,7 @@ def probe(path: Path) -> Footage:
         origin = first.time if timed else 0.0
         seconds = (container.duration or 0) / av.time_base - origin * (kind == "matroska")
         tags = (part.metadata.get("timecode") for part in (*container.streams, container))
-        rate = float(stream.guessed_rate or 1 / Clock(stream).interval)
+        rate = rate_of(stream, nominal=True)
         return Footage(
             origin, max(seconds, 0), rate, timed and kind in SEEKABLE, next(filter(None, tags), None)
         )
@@ -61,22 +63,34 @@ class Skim:
     ) -> None:
         self._path, self._origin, self._threads = path, origin, threads
         self._start, self._end, self._step = start, end, step
-        self.reached = 0.0  # once it has run: the time at which its last picture ends
+        self._stamp_after = -inf  # where the last packet ends, on the stream's clock
+        self._border: int | None = None  # the stamp of the next part's first picture
+        # Once it has run: the time at which its last picture ends, and the picture that comes then.
+        self.reached = 0.0
+        self.following: Skimmed | None = None
 
     def __iter__(self) -> Iterator[Skimmed]:
         with opened(self._path, self._threads) as (container, stream):
             if self._start:
                 container.seek(round((self._origin + self._start - 1) * av.time_base))
             upright, clock = Upright(stream), Clock(stream, self._origin)
-            last, last_step, shown, self._stamp_after = inf, -inf, 0.0, -inf
+            last, last_step = inf, -inf
             for packet in self._needed(container, stream):
                 for picture in decoded(stream, packet):
                     time = clock.time_of(picture)
-                    skipped = min(max(time - last - clock.interval, 0), self._step)
-                    step = floor(time / self._step + 1e-6)
-                    yield Skimmed(time, time - skipped / 2, picture, upright, step > last_step)
-                    last, last_step, shown = time, step, time + clock.interval
-            self.reached = max(shown, min(self._stamp_after - (clock.origin or 0), shown + 60))
+                    if self._border is not None and picture.pts == self._border:
+                        self.reached, self.following = time, Skimmed(time, time, picture, upright, False)
+                        return
+                    self.reached, step = time + clock.interval, self._step_at(time)
+                    if step > last_step or time - last >= CLOSEST or picture.key_frame:
+                        skipped = min(max(time - last - clock.interval, 0), self._step)
+                        yield Skimmed(time, time - skipped / 2, picture, upright, step > last_step)
+                        last, last_step = time, step
+            # The very last pictures may have been skipped.
+            self.reached = clamp(self._stamp_after - (clock.origin or 0), self.reached, self.reached + JUMP)
+
+    def _step_at(self, time: float) -> int:
+        return floor(time / self._step + 1e-6)
 
     def _needed(self, container: InputContainer, stream: av.VideoStream) -> Iterator["av.Packet[Any] | None"]:
         """Sets the decoder for each packet. None comes last, to empty it."""
@@ -88,7 +102,8 @@ class Skim:
             if packet.pts is not None:
                 time = packet.pts * tick - self._origin
                 if packet.is_keyframe and time >= self._end:
-                    self._stamp_after = packet.pts * tick
+                    self._border, self._stamp_after = packet.pts, packet.pts * tick
+                    yield packet
                     break
                 if packet.is_keyframe and time >= self._start:
                     first = min(first, time)
@@ -96,7 +111,7 @@ class Skim:
                     continue
                 after = (packet.pts + (packet.duration or 0)) * tick
                 self._stamp_after = after if after < self._stamp_after - 1 else max(after, self._stamp_after)
-                if wanted := (step := floor(time / self._step + 1e-6)) not in steps:
+                if wanted := (step := self._step_at(time)) not in steps:
                     steps.append(step)
             if wanted or not independent:
                 decoder.skip_frame = "DEFAULT" if wanted else "NONREF"

@@ -3,12 +3,10 @@
 import os
 import re
 import warnings
+from functools import cache
 from pathlib import Path
 
 import numpy as np
-import pillow_heif
-from PIL import Image as Pillow
-from PIL import ImageOps, UnidentifiedImageError
 
 from camop.errors import CamopError
 from camop.geometry import Image
@@ -17,12 +15,23 @@ MAX_MEGAPIXELS = 250
 SUFFIXES = {".avif", ".bmp", ".heic", ".heif", ".jfif", ".jpeg", ".jpg", ".mpo", ".pgm", ".png", ".ppm"}
 SUFFIXES |= {".tif", ".tiff", ".webp"}
 
-pillow_heif.register_heif_opener()
-Pillow.MAX_IMAGE_PIXELS = MAX_MEGAPIXELS * 1_000_000 // 2  # Pillow warns at this, and refuses at twice it
-warnings.simplefilter("ignore", Pillow.DecompressionBombWarning)
+
+@cache
+def _prepare_pillow() -> None:
+    """Not on import: commands on videos come through here too, and it would slow their start."""
+    import pillow_heif
+    from PIL import Image as Pillow
+
+    pillow_heif.register_heif_opener()
+    Pillow.MAX_IMAGE_PIXELS = MAX_MEGAPIXELS * 1_000_000 // 2  # Pillow warns at this, and refuses at twice it
+    warnings.simplefilter("ignore", Pillow.DecompressionBombWarning)
 
 
 def read_image(path: str | Path) -> Image:
+    from PIL import Image as Pillow
+    from PIL import ImageOps, UnidentifiedImageError
+
+    _prepare_pillow()
     try:
         with Pillow.open(path) as picture:
             ImageOps.exif_transpose(picture, in_place=True)

@@ -73,13 +73,21 @@ def opened(path: Path, threads: int = 0) -> Iterator[tuple[InputContainer, av.Vi
         raise CamopError(f"{path}: cannot be read as a video ({error.strerror}). {CURE}") from error
 
 
+def rate_of(stream: av.VideoStream, nominal: bool) -> float:
+    """Pictures a second: as it was shot, or else on average. For a bare stream only the codec knows."""
+    if Flags.no_timestamps in Flags(stream.container.format.flags):
+        return float(stream.codec_context.framerate or stream.average_rate or USUAL_RATE)
+    rates = stream.guessed_rate, stream.average_rate
+    return float(next(filter(None, rates if nominal else rates[::-1]), USUAL_RATE))
+
+
 class Clock:
     """Seconds from the first picture, or from `origin` on the stream's own clock. It never runs back."""
 
     def __init__(self, stream: av.VideoStream, origin: float | None = None) -> None:
-        self.interval = 1 / float(stream.average_rate or stream.guessed_rate or USUAL_RATE)
+        self.interval = 1 / rate_of(stream, nominal=False)
         self.origin, self._time = origin, -self.interval
-        self._may_jump = bool(stream.container.format.flags & Flags.ts_discont.value)
+        self._may_jump = Flags.ts_discont in Flags(stream.container.format.flags)
 
     def time_of(self, picture: av.VideoFrame) -> float:
         following = self._time + self.interval
@@ -101,7 +109,7 @@ class Upright:
 
     def __call__(self, picture: av.VideoFrame) -> Image:
         width = round(picture.width * self._stretch)
-        image = self._reformatter.reformat(picture, width, format="rgb24", threads=1).to_ndarray()
+        image: Image = self._reformatter.reformat(picture, width, format="rgb24", threads=1).to_ndarray()
         if picture.interlaced_frame:  # one field alone, since two comb whatever moves
             image = cv2.resize(image[::2], (width, picture.height))
         return _turned(image, picture)
@@ -112,13 +120,13 @@ class Upright:
 
     def thumbnail(self, picture: av.VideoFrame, side: int) -> Array:
         """Grey, and `side` long on its longer side. It costs a tenth of the whole picture's conversion."""
+        luma = picture
         if picture.format.name not in LUMA_FIRST:
             luma = self._greying.reformat(
                 picture, 4 * side, 4 * side, "gray", interpolation="POINT", threads=1
             )
-        else:
-            luma = picture
-        rows = np.frombuffer(luma.planes[0], np.uint8).reshape(-1, luma.planes[0].line_size)
+        plane: Any = luma.planes[0]
+        rows = np.frombuffer(plane, np.uint8).reshape(-1, plane.line_size)
         scale = side / max(picture.width * self._stretch, picture.height)
         width, height = (max(round(n * scale), 1) for n in (picture.width * self._stretch, picture.height))
         return _turned(resized(rows[: luma.height, : luma.width], width, height), picture)

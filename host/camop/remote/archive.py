@@ -142,8 +142,9 @@ class Archive:
 
     async def _file(self, request: web.Request) -> File:
         files = await self._using(lambda db: files_where(db, "files.id = ?", _number(request)))
-        if files and await asyncio.to_thread(files[0].path.is_file):
-            return files[0]
+        for file in files:
+            if await asyncio.to_thread(file.path.is_file):
+                return file
         raise CamopError("That file is offline, or is still being recorded. Try again when it is there.")
 
     async def _using(self, work: Callable[[Database], Result]) -> Result:

@@ -42,7 +42,7 @@ def cut_clip(source: Path, start: float, end: float, target: Path) -> None:
         for packet in packets_of(container, video, *sounds):
             for frame in decoded(packet.stream, packet):
                 if isinstance(frame, av.AudioFrame):
-                    at = frame.time - (times.origin or 0) if frame.pts is not None else time
+                    at = frame.time - (times.origin or 0) if frame.time is not None else time
                     if start <= at + frame.samples / frame.sample_rate / 2 < end:
                         clip.hear(frame, at - start)
                 elif (time := times.time_of(frame)) <= start + times.interval / 2:
