@@ -92,6 +92,16 @@ def test_a_camera_module_is_opened_up_for_a_dark_face(module):
     assert module.set_controls.call_args.args[0]["ExposureValue"] > 0
 
 
+def test_a_camera_module_holds_what_it_can_while_locked(module):
+    module.camera_controls |= {"AeEnable": (False, True, None)}  # a grey one has no white balance
+    wanted = iter([False, True, True, False])
+    list(islice(open_camera("pi", locked=lambda: next(wanted)), 4))
+    assert [call.args[0] for call in module.set_controls.call_args_list] == [
+        {"AeEnable": False},
+        {"AeEnable": True},
+    ]
+
+
 def test_a_camera_module_that_hangs_is_let_go(module):
     module.capture_request.side_effect = TimeoutError
     with pytest.raises(CamopError, match="ribbon"):

@@ -75,6 +75,13 @@ def test_an_operators_first_session(page, make_bench):
     page.get_by_role("button", name="Follow", exact=True).click()
     until(lambda: abs(bench.pan + 9) < 2.5)
 
+    assert box.state()["pulse"] == {"on": False, "faces": []}
+    page.get_by_text("Pulse", exact=True).click()
+    page.get_by_role("button", name="Measure").click()
+    expect(page.locator("#pulses")).to_contain_text("Eileen")
+    page.get_by_role("button", name="Measure").click()
+    expect(page.locator("#pulses")).to_be_empty()
+
     page.keyboard.down("ArrowLeft")
     expect(status).to_have_text("Steered by hand.")
     until(lambda: bench.pan < -15)

@@ -3,11 +3,14 @@
 import datetime
 import tomllib
 from collections.abc import Mapping
+from io import BytesIO, TextIOWrapper
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
+from unicodedata import normalize
 
 from pydantic import (
     BaseModel,
+    BeforeValidator,
     ConfigDict,
     Field,
     IPvAnyNetwork,
@@ -27,7 +30,21 @@ from camop.storage import write_whole
 FILE = "settings.toml"
 Degrees = Annotated[float, Field(ge=-360, le=360)]
 Port = Annotated[int, Field(ge=0, le=65535)]
-Day = Literal["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
+KEYWORDS = {"auto", "none", "pi", "pi:0", "pi:1"}
+
+
+def _folded(word: object) -> object:
+    return normalize("NFKC", word).strip().lower() if isinstance(word, str) else word
+
+
+def _keyword_or_name(text: object) -> object:
+    """A keyword may be typed in any case. A file's or a device's name is left as it is."""
+    return _folded(text) if isinstance(text, str) and _folded(text) in KEYWORDS else text
+
+
+AnyCase = BeforeValidator(_folded)
+Source = Annotated[str, Field(min_length=1, coerce_numbers_to_str=True), BeforeValidator(_keyword_or_name)]
+Day = Annotated[Literal["mon", "tue", "wed", "thu", "fri", "sat", "sun"], AnyCase]
 
 
 class Section(BaseModel):
@@ -68,7 +85,7 @@ class Video(Section):
 
 
 class Sound(Section):
-    microphone: str = "auto"
+    microphone: Source = "auto"
     latency_ms: float = Field(default=0, ge=-1000, le=1000)
 
 
@@ -110,14 +127,14 @@ class Mqtt(Section):
 
 
 class Settings(Section):
-    format: Literal[1] = 1
-    camera: str = Field(default="auto", coerce_numbers_to_str=True)
+    format: int = Field(default=1, ge=1, le=1)
+    camera: Source = "auto"
     upside_down: bool = False
-    port: str | None = None
+    port: Annotated[str | None, BeforeValidator(_keyword_or_name)] = None
     follow: list[str] = []
-    mode: Mode = Mode.PRESENTER
-    style: Literal["calm", "normal", "lively"] = "normal"
-    controller: Literal["camop", "paper"] = "camop"
+    mode: Annotated[Mode, AnyCase] = Mode.PRESENTER
+    style: Annotated[Literal["calm", "normal", "lively"], AnyCase] = "normal"
+    controller: Annotated[Literal["camop", "paper"], AnyCase] = "camop"
     limits: Area = Area()
     ignore: list[Area] = Field(default=[], max_length=64)
     presets: dict[Annotated[str, Field(min_length=1, max_length=100)], Preset] = Field(
@@ -171,11 +188,15 @@ def load_settings(path: Path, overrides: Mapping[str, object] | None = None) -> 
 def parse_settings(content: bytes, path: Path, overrides: Mapping[str, object] | None = None) -> Settings:
     given = {key: value for key, value in (overrides or {}).items() if value is not None}
     try:
-        return Settings.model_validate(tomllib.loads(content.decode("utf-8-sig")) | given)
+        return Settings.model_validate(tomllib.loads(_text(content)) | given)
     except ValidationError as error:
         raise CamopError(f"{path}: {fault_in(error)}. See docs/settings.md.") from error
     except ValueError as error:
         raise CamopError(f"{path}: {error}. Correct it, and save it as UTF-8 TOML.") from error
+
+
+def _text(content: bytes) -> str:
+    return TextIOWrapper(BytesIO(content), "utf-8-sig").read()  # with any kind of line ending
 
 
 def fault_in(error: ValidationError) -> str:
@@ -191,7 +212,7 @@ def edit_settings(path: Path, changes: Mapping[tuple[str, ...], object]) -> None
 
     content = path.read_bytes() if path.exists() else b"format = 1\n"
     parse_settings(content, path)
-    document = tomlkit.parse(content.decode("utf-8-sig"))
+    document = tomlkit.parse(_text(content))
     for (*tables, key), value in changes.items():
         table: Any = document
         for name in tables:

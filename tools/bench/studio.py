@@ -89,9 +89,12 @@ def crossing(_: Path) -> None:
     _summary("none", runs[10:])
 
 
+FOLLOWING = [name for name in SCENARIOS if name != "panel"]  # that one has a benchmark of its own
+
+
 def _scenario(name: str, seed: int) -> Scores:
-    plan = Plan(name, seed, hardware=Hardware(MOTORS[seed // len(SCENARIOS) % 2]))
-    scores = Trial(plan, mixed_cast(seed + seed // len(SCENARIOS))).run().scores()
+    plan = Plan(name, seed, hardware=Hardware(MOTORS[seed // len(FOLLOWING) % 2]))
+    scores = Trial(plan, mixed_cast(seed + seed // len(FOLLOWING))).run().scores()
     if scores["wrong_person_s"] or (scores["following"] is not None and scores["following"] < 0.95):
         print(
             f"{name}, seed {seed}: wrong {scores['wrong_person_s']:.2f} s, following {scores['following']}",
@@ -101,11 +104,11 @@ def _scenario(name: str, seed: int) -> Scores:
 
 
 def scenarios(_: Path) -> None:
-    """Every scenario, 100 seeds in all, on both motor kinds."""
-    jobs = [(list(SCENARIOS)[seed % len(SCENARIOS)], seed) for seed in range(100, 200)]
+    """Every scenario with a presenter to follow, 100 seeds in all, on both motor kinds."""
+    jobs = [(FOLLOWING[seed % len(FOLLOWING)], seed) for seed in range(100, 200)]
     runs = _on_all_cores(_scenario, jobs)
     _row(*HEADINGS)
-    for name in SCENARIOS:
+    for name in FOLLOWING:
         _summary(name, [run for run, (scenario, _) in zip(runs, jobs, strict=True) if scenario == name])
 
 

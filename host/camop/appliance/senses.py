@@ -43,6 +43,8 @@ class Senses:
         if self._pulse:
             steadier, gauges = self._pulse
             held = steadier.hold(image, scene.time, scene.faces)
-            known = self.readings | {reading.track: reading for reading in gauges.add(scene.time, held)}
+            known = self.readings | {
+                reading.track: reading for reading in gauges.add(scene.time, held, shot.frame.key)
+            }
             latest = {track: known[track] for track in known.keys() & {it.face.track for it in held}}
         self.readings = latest

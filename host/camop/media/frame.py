@@ -14,6 +14,7 @@ class Frame:
     exposed: float | None = None  # mid-exposure on the same clock, if the camera says
     skipped: int = 0  # frames just before this one that went stale unread
     small: Image | None = None  # the same picture about 640 px wide, if the camera makes one for nothing
+    key: bool = False  # an encoder began afresh here
 
     def upside_down(self) -> "Frame":
         turned = None if self.small is None else cv2.flip(self.small, -1)

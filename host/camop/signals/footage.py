@@ -11,8 +11,8 @@ from camop.signals.steady import Held, Steadier
 LOOK_EVERY = 0.19  # seconds; in between, registration carries each face along for much less
 
 
-def held_faces(frames: Iterable[Frame], pipeline: Pipeline) -> Iterator[tuple[float, list[Held]]]:
-    """Each frame's time, and its faces."""
+def held_faces(frames: Iterable[Frame], pipeline: Pipeline) -> Iterator[tuple[Frame, list[Held]]]:
+    """Each frame, with its faces. One that is no later than the last is left out."""
     steadier, looked, last = Steadier(), -inf, -inf
     for frame in frames:
         image, time = frame.image, frame.time
@@ -21,4 +21,4 @@ def held_faces(frames: Iterable[Frame], pipeline: Pipeline) -> Iterator[tuple[fl
         last, due = time, time - looked >= LOOK_EVERY
         faces = pipeline.see(frame, time, View(Lens(image.shape[1], image.shape[0]))).faces if due else ()
         looked = time if due else looked
-        yield time, steadier.hold(image, time, faces)
+        yield frame, steadier.hold(image, time, faces)

@@ -61,6 +61,5 @@ def _decoded(container: InputContainer) -> Generator[Frame, None, None]:
             with suppress(av.InvalidDataError):  # one damaged picture is no reason to hang up
                 for picture in stream.decode(packet):
                     steady = stamped and picture.pts is not None
-                    yield Frame(
-                        upright(picture), timeline.place(picture.time, arrived) if steady else arrived
-                    )
+                    placed = timeline.place(picture.time, arrived) if steady else arrived
+                    yield Frame(upright(picture), placed, key=picture.key_frame)

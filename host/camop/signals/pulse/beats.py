@@ -4,6 +4,7 @@ One is plain only if it stands out of the noise in *colour*, has the colour of b
 patches of skin, and is not shared by the room.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -20,7 +21,7 @@ QUIET, WEAKEST, STRONGEST = 3e-4, 2e-4, 0.04  # amplitudes: of noise that hides 
 DEPTH, TINT = (0.8, 5.0), (-0.25, 1.6)  # of blood: green, and green less blue, over green less red
 AGREED = 3.0  # standard errors
 ROOM_SHARE = 0.35  # of the skin's amplitude
-UNDER_A_LAMP = 0.3  # of a strength: an encoder mixes flicker with its own rhythms into false colour
+SUSPECT = 3.5  # times as plain as usual: under a lamp, or in step with key frames, encoders make false colour
 
 
 class Beat(NamedTuple):
@@ -37,6 +38,7 @@ class Changes(NamedTuple):
     patches: Array  # time by patch by RGB
     room: Array  # time by cell
     fastest: float  # bpm that the frame rate can show
+    keys: float | None  # key frames a minute
 
 
 class Spectrum:
@@ -75,14 +77,17 @@ class Spectrum:
         beats = []
         for peak in sorted(peaks, key=lambda peak: -peaks[peak])[:MOST_PEAKS]:
             if not self._flickers_at(peak):
-                proven = (
-                    self._has_bloods_colour(peak) and self._is_shared(peak) and not self._fills_the_room(peak)
-                )
                 wave = self._blend(peak) if method is Method.AUTO else self._ways[method]
-                found = peaks[peak] * (UNDER_A_LAMP if self.lamp else 1)
-                found = found if proven else min(found, PLAIN / 2)
+                found = peaks[peak] if self._is_proven(peak, peaks[peak]) else min(peaks[peak], PLAIN / 2)
                 beats.append(Beat(rate_near(BPM[peak], wave), found, float(power[peak]) ** 0.5, wave))
         return sorted(beats, key=lambda beat: -beat.strength)
+
+    def _is_proven(self, peak: int, strength: float) -> bool:
+        keys = self._changes.keys
+        keyed = keys and abs(math.remainder(BPM[peak], keys)) < 20 * RATE / len(self._tint)
+        if (self.lamp or keyed) and strength < SUSPECT * PLAIN:
+            return False
+        return self._has_bloods_colour(peak) and self._is_shared(peak) and not self._fills_the_room(peak)
 
     def _blend(self, peak: int) -> Array:
         """Green is the cleanest on a still face, and the worst on a moving one."""

@@ -8,16 +8,17 @@ from math import ceil
 import numpy as np
 
 from camop.geometry import Array
-from camop.signals.pulse.beats import PLAIN, Beat
+from camop.signals.pulse.beats import FAINT, PLAIN, Beat
 from camop.signals.pulse.methods import Method
 from camop.signals.pulse.skin import Sample
-from camop.signals.pulse.window import Evidence, Refusal, examine
+from camop.signals.pulse.window import DARK, Evidence, Refusal, examine
 
 WINDOW, SHORTEST, LONGEST = 10.0, 6.0, 60.0  # seconds
 SLACK = 0.15  # seconds by which the frames may fall short of a window's ends
 HINDSIGHT = 20  # windows of a recording that a later, plainer one may still vouch for
 DRIFT, DRIFT_UNSEEN = 8.0, 2.0  # bpm from one window to the next, and for each window between
-MEMORY, TRUST = 6, 30  # windows for which a rate is kept: with no sign of it; with only faint ones
+CREDIT, UPKEEP = 16.0, 5.5  # strengths: the most that a rate can save up; what each window costs it
+FADED = 0.4  # of its amplitude, below which a beat is another's
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +37,25 @@ class Reading:
         return {"track": self.track, "bpm": bpm, "reason": self.reason, "confidence": confidence}
 
 
+class Thread:
+    """Follows a rate from window to window, for as long as it keeps standing out more than noise would."""
+
+    def __init__(self, beat: Beat) -> None:
+        self.bpm, self.credit, self._amplitude, self._unseen = beat.bpm, CREDIT, beat.amplitude, 0
+
+    def follow(self, beats: list[Beat]) -> Beat | None:
+        reach = DRIFT + DRIFT_UNSEEN * self._unseen
+        near = (
+            it for it in beats if abs(it.bpm - self.bpm) < reach and it.amplitude > FADED * self._amplitude
+        )
+        beat = next(near, None) if self.credit > 0 else None
+        self.credit = min(self.credit + (beat.strength if beat else FAINT) - UPKEEP, CREDIT)
+        self._unseen = 0 if beat else self._unseen + 1
+        if beat:
+            self.bpm, self._amplitude = beat.bpm, 0.9 * self._amplitude + 0.1 * beat.amplitude
+        return beat
+
+
 class Gauge:
     def __init__(
         self, track: int, window: float = WINDOW, method: Method = Method.AUTO, hindsight: int = HINDSIGHT
@@ -46,8 +66,7 @@ class Gauge:
         self._start: float | None = None
         self._begun = False
         self._doubtful: deque[tuple[float, float, Evidence]] = deque()
-        self._rate: float | None = None
-        self._unseen = self._faint = 0
+        self._thread: Thread | None = None
 
     def add(self, sample: Sample) -> list[Reading]:
         """Samples come in order of time. Readings do too."""
@@ -72,10 +91,13 @@ class Gauge:
             elif not self._begun and last + SLACK >= first + SHORTEST:
                 readings += self._read(first, min(last, first + self._window))
             elif not self._begun:
-                readings.append(Reading(self._track, first, last, reason=Refusal.SHORT))
+                dark = self._samples[-1].face.max() < DARK  # which is then why it was seen so briefly
+                readings.append(
+                    Reading(self._track, first, last, reason=Refusal.DARK if dark else Refusal.SHORT)
+                )
         readings += self._given_up(0)
         self._samples.clear()
-        self._start, self._rate, self._begun = None, None, False
+        self._start, self._thread, self._begun = None, None, False
         return readings
 
     def _read(self, start: float, end: float) -> Iterator[Reading]:
@@ -91,30 +113,38 @@ class Gauge:
             yield from self._given_up(self._hindsight)
 
     def _believed(self, beats: list[Beat]) -> Beat | None:
-        kept = _near(beats, self._rate, self._unseen) if self._rate and self._faint < TRUST else None
+        kept = self._thread.follow(beats) if self._thread else None
         plain = _fundamental(beats) if beats and beats[0].strength > PLAIN else None
+        if not plain:
+            return kept
         # A rate is given up for a plain rival only once it is faint itself, and never for its own overtone.
-        if kept and plain and (kept.strength > PLAIN / 2 or _is_overtone(plain, kept)):
-            plain = plain if _is_overtone(kept, plain) else kept
-        beat = plain or kept
-        if beat and not kept and self._rate and abs(beat.bpm / self._rate - 2) < 0.1:
-            beat = None
-        self._unseen = 0 if beat else self._unseen + 1
-        self._faint = 0 if plain else self._faint + 1
-        self._rate = beat.bpm if beat else self._rate if self._unseen <= MEMORY else None
-        return beat
+        if (
+            kept
+            and not _is_overtone(kept, plain)
+            and (kept.strength > PLAIN / 2 or _is_overtone(plain, kept))
+        ):
+            return kept
+        if (
+            not kept
+            and self._thread
+            and self._thread.credit > 0
+            and abs(plain.bpm / self._thread.bpm - 2) < 0.1
+        ):
+            return None
+        self._thread = Thread(plain)
+        return plain
 
     def _vouched_for(self, beat: Beat) -> list[Reading]:
         """Follow a rate back through the windows that were in doubt."""
-        readings, rate, unseen = [], beat.bpm, 0
+        readings, thread = [], Thread(beat)
         while self._doubtful:
             start, end, evidence = self._doubtful.pop()
-            if unseen <= MEMORY and (found := _near(evidence.beats, rate, unseen)):
-                readings.append(self._reading(start, end, found))
-                rate, unseen = found.bpm, 0
-            else:
-                readings.append(Reading(self._track, start, end, reason=evidence.refusal))
-                unseen += 1
+            found = thread.follow(evidence.beats)
+            readings.append(
+                self._reading(start, end, found)
+                if found
+                else Reading(self._track, start, end, reason=evidence.refusal)
+            )
         return readings[::-1]
 
     def _given_up(self, kept: int) -> Iterator[Reading]:
@@ -125,10 +155,6 @@ class Gauge:
     def _reading(self, start: float, end: float, beat: Beat) -> Reading:
         confidence = beat.strength / (beat.strength + PLAIN / 2)
         return Reading(self._track, start, end, beat.bpm, None, confidence, beat.wave)
-
-
-def _near(beats: list[Beat], rate: float, unseen: int) -> Beat | None:
-    return next((beat for beat in beats if abs(beat.bpm - rate) < DRIFT + DRIFT_UNSEEN * unseen), None)
 
 
 def _is_overtone(high: Beat, low: Beat) -> bool:

@@ -18,6 +18,6 @@ def locked_frames(source: str, seconds: float | None) -> Iterator[Frame]:
             start = exposed + SETTLING if start is None else start
             locked = exposed > start - 0.3  # a control takes a few frames to act
             if exposed >= start:
-                yield Frame(frame.image, exposed - start)
+                yield Frame(frame.image, exposed - start, key=frame.key)
             if seconds and exposed - start >= seconds:
                 return

@@ -1,12 +1,14 @@
 """Pulse readings from a video, a camera or a table of colours."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 
 from camop.errors import CamopError
 from camop.faces.photos import Photos
 from camop.follow.director import Director, Mode
 from camop.follow.pipeline import Pipeline
+from camop.media.flow import too_dark
 from camop.media.frame import Frame
 from camop.media.video import read_video
 from camop.people.roster import Roster
@@ -30,13 +32,13 @@ class Gauges:
         self._gauges: dict[int, tuple[Skin, Gauge]] = {}
         self._seen: dict[int, float] = {}
 
-    def add(self, time: float, faces: Sequence[Held]) -> list[Reading]:
+    def add(self, time: float, faces: Sequence[Held], key: bool) -> list[Reading]:
         readings = []
         for held in faces:
             if (track := held.face.track) not in self._gauges:
                 self._gauges[track] = Skin(), Gauge(track, *self._settings)
             self._seen[track], (skin, gauge) = time, self._gauges[track]
-            readings += gauge.add(skin.sample(held))
+            readings += gauge.add(skin.sample(held, key))
         for track in [track for track, seen in self._seen.items() if time - seen > GONE]:
             del self._seen[track]
             readings += self._gauges.pop(track)[1].finish()
@@ -69,21 +71,20 @@ def pulse_in(
     frames: Iterable[Frame], gauges: Gauges, threads: int, note: Callable[[str], object]
 ) -> Iterator[Reading]:
     """There is always at least one reading, if only to say why there are no more."""
-    photos, end = Photos(threads, note=note).accept_eigenfaces(), 0.0
+    photos = Photos(threads, note=note).accept_eigenfaces()
     pipeline = Pipeline(photos.detector, Roster(photos.recognizer, {}), Director(Mode.ANYONE), note)
-
-    def every() -> Iterator[Reading]:
-        nonlocal end
-        for end, faces in held_faces(frames, pipeline):
-            yield from gauges.add(end, faces)
-        yield from gauges.finish()
-
-    fallback, said = None, False
-    for reading in every():
-        if reading.end - reading.start < GLIMPSE:
-            fallback = fallback or reading
-        else:
-            said = True
-            yield reading
+    excuse = Reading(None, 0.0, 0.0, reason=Refusal.NO_FACE)
+    glimpsed, said = None, False
+    for step in chain(held_faces(frames, pipeline), [None]):
+        if step:
+            frame, faces = step
+            dark = not faces and too_dark(frame.image)
+            excuse = Reading(None, 0.0, frame.time, reason=Refusal.DARK if dark else Refusal.NO_FACE)
+        for reading in gauges.add(frame.time, faces, frame.key) if step else gauges.finish():
+            if reading.end - reading.start < GLIMPSE:
+                glimpsed = glimpsed or reading
+            else:
+                said = True
+                yield reading
     if not said:
-        yield fallback or Reading(None, 0.0, end, reason=Refusal.NO_FACE)
+        yield glimpsed if glimpsed and excuse.reason is Refusal.NO_FACE else excuse

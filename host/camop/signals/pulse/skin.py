@@ -43,6 +43,7 @@ class Sample(NamedTuple):
     room: Array = np.empty(0)  # the green of cells of the picture; 0 where the person is
     place: tuple[float, float] = (0.0, 0.0)  # in face widths
     jumped: bool = False  # the patches are not those of the sample before
+    key: bool = False  # of a key frame
 
 
 class Skin:
@@ -51,7 +52,7 @@ class Skin:
     def __init__(self) -> None:
         self._time, self._box, self._tone = -np.inf, np.zeros(4), np.zeros(3)
 
-    def sample(self, held: Held) -> Sample:
+    def sample(self, held: Held, key: bool) -> Sample:
         side = PATCH * min(max(round(held.scale), 1), 3)
         patches = _means(held.cut(REGION, side / PATCH), side)[PATCHES]
         elapsed, self._time = held.time - self._time, held.time
@@ -63,7 +64,7 @@ class Skin:
         weights = 1 / (1 + _straying(LOGS[pixels], self._tone) ** 3)
         face = weights @ pixels.astype(np.float32) / weights.sum()
         room, place = _room(held.image, box), (x / box.w, y / box.w)
-        return Sample(held.time, face, patches, room, place, held.jumped or held.slipping)
+        return Sample(held.time, face, patches, room, place, held.jumped or held.slipping, key)
 
 
 def is_skin(patches: Array) -> Array:

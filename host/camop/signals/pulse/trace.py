@@ -3,9 +3,10 @@
 import csv
 import re
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import chain, groupby, islice
 from math import isfinite
 from pathlib import Path
+from unicodedata import normalize
 
 import numpy as np
 
@@ -25,12 +26,14 @@ def is_trace(path: Path) -> bool:
 
 def read_trace(path: Path) -> Iterator[Sample]:
     """Timed from its first row. Rows of one time are averaged, and one with an empty cell is a lost frame."""
-    start = None
-    for time, rows in groupby(_rows(path), lambda row: row[0]):
-        start, colours = time if start is None else start, [row[1:] for row in rows]
-        yield Sample(time - start, np.array(colours).sum(axis=0) / len(colours))
-    if start is None:
-        raise CamopError(f"{path}: has no rows of numbers. {CURE}")
+    rows = _rows(path)
+    if not (first := list(islice(rows, 20))):
+        raise CamopError(f"{path}: has no row with all four numbers. {CURE}")
+    if len(first) > 1 and np.median(np.diff([row[0] for row in first])) >= 1:
+        raise CamopError(f"{path}: its times are a second or more apart. Give t in seconds, for every frame.")
+    for time, group in groupby(chain(first, rows), lambda row: row[0]):
+        colours = [row[1:] for row in group]
+        yield Sample(time - first[0][0], np.array(colours).sum(axis=0) / len(colours))
 
 
 def _rows(path: Path) -> Iterator[list[float]]:
@@ -64,7 +67,7 @@ def _cells(path: Path) -> Iterator[tuple[int, list[str]]]:
                         return
     except csv.Error as error:
         raise CamopError(f"{path}: {error}. {CURE}") from error
-    raise CamopError(f"{path}: has no heading. {CURE}")
+    raise CamopError(f"{path}: has no heading that names all four columns. {CURE}")
 
 
 def _places(heading: str, delimiter: str) -> list[int] | None:
@@ -75,7 +78,9 @@ def _places(heading: str, delimiter: str) -> list[int] | None:
 
 def _number(cell: str, where: str) -> float:
     try:
-        if isfinite(number := float(cell.replace(",", "."))):  # no value is large enough to group its digits
+        if isfinite(
+            number := float(normalize("NFKC", cell).replace(",", "."))
+        ):  # no value is large enough to group its digits
             return number
     except ValueError:
         pass

@@ -42,7 +42,7 @@ class Evidence(NamedTuple):
 def examine(samples: Sequence[Sample], start: float, end: float, method: Method) -> Evidence:
     if len(samples) < FEWEST_FRAMES:
         return Evidence([], Refusal.HIDDEN)
-    times, face, patches, room, places, jumped = (
+    times, face, patches, room, places, jumped, keys = (
         np.array(field, float) for field in zip(*samples, strict=True)
     )
     gaps, colour = np.diff(times, prepend=start, append=end), face.mean(axis=0)
@@ -70,6 +70,7 @@ def examine(samples: Sequence[Sample], start: float, end: float, method: Method)
         filtered(_added_up(patch_steps)),
         filtered(np.log(room[:, room.min(axis=0) > 5])),
         min(BAND[1], 27 / float(np.median(gaps))),
+        _key_rate(times[keys > 0]),
     )
     spectrum = Spectrum(changes)
     suspects = {
@@ -81,6 +82,15 @@ def examine(samples: Sequence[Sample], start: float, end: float, method: Method)
     }
     return Evidence(
         spectrum.beats(method), next((it for it, found in suspects.items() if found), Refusal.NOISE)
+    )
+
+
+def _key_rate(times: Array) -> float | None:
+    """Key frames a minute, if they are close enough together to make a rhythm."""
+    return (
+        60 / float(np.median(np.diff(times)))
+        if len(times) >= 3 and np.ptp(times) < 3.1 * (len(times) - 1)
+        else None
     )
 
 

@@ -4,18 +4,20 @@ from math import inf
 from pathlib import Path
 
 import av
+import numpy as np
 
 from camop.geometry import Image
 from camop.media import microphone
 from camop.signals.speech import voice
 from camop.signals.speech.agreement import STEP
-from camop.signals.speech.listener import NOBODY, Listener
+from camop.signals.speech.listener import NOBODY, Heard, Listener
 from camop.signals.speech.soundtrack import Soundtrack
 from camop.signals.steady import Steadier
 from camop.tracking.scene import Scene
 
 EVERY, RECENT = 0.08, 2.4  # seconds between judgements, and that each looks back
 CLAIM, CLAIM_WITHIN = 0.6, 1.2  # seconds of speech that take the floor, and the time to say them in
+INTERRUPTION = 0.1  # cheaper than in a recording, since there is no hindsight to put it right
 HOLD = 2.0  # seconds for which a new speaker keeps it, whatever happens
 DEAF = 1.0  # seconds without sound, after which the lips alone decide
 
@@ -23,7 +25,7 @@ DEAF = 1.0  # seconds without sound, after which the lips alone decide
 class Floor:
     def __init__(self, video: Path | None = None) -> None:
         """It hears the `video`'s own sound, if there is one to watch."""
-        self._steadier, self.listener = Steadier(), Listener(RECENT + 1)
+        self._steadier, self.listener = Steadier(), Listener(RECENT + 1, INTERRUPTION)
         self._soundtrack = video and Soundtrack(video, self.listener.hear)
         self._resampler = av.AudioResampler("flt", "mono", voice.RATE)
         self._judged = self._taken = -inf
@@ -47,9 +49,17 @@ class Floor:
             heard_until = listener.voice.heard.latest if listener.voice else -inf
             self._judged, self.by_sound = time, time - heard_until < DEAF
             end = min(time, heard_until) if self.by_sound else time
-            tracks = listener.judge(end - RECENT, end, self.by_sound).tracks
-            speaker = int(tracks[-1])
-            spoken = (tracks[-round(CLAIM_WITHIN / STEP) :] == speaker).sum() * STEP
-            if speaker not in (NOBODY, self.holder) and spoken >= CLAIM and time - self._taken >= HOLD:
+            heard = listener.judge(end - RECENT, end, self.by_sound)
+            speaker = int(heard.tracks[-1])
+            if (
+                speaker not in (NOBODY, self.holder)
+                and time - self._taken >= HOLD
+                and self._claims(heard, speaker)
+            ):
                 self.holder, self._taken = speaker, time
         return self.holder
+
+    def _claims(self, heard: Heard, speaker: int) -> bool:
+        """They have spoken for long enough, and are still at it."""
+        steps = np.flatnonzero((heard.tracks == speaker) & (heard.times > heard.times[-1] - CLAIM_WITHIN))
+        return len(steps) * STEP >= CLAIM and self.listener.is_moving(speaker, heard.times[-1])

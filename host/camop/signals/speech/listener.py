@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from camop.geometry import Array
-from camop.signals.speech.agreement import DELAYS, STEP, agreements, liveliness, sound_of
+from camop.signals.speech.agreement import DELAYS, LIPS, STEP, agreements, liveliness, sound_of
 from camop.signals.speech.lips import Lips
 from camop.signals.speech.voice import Voice
 from camop.signals.steady import Held
@@ -16,6 +16,7 @@ VOICED = 0.4  # the detector's chance
 USUAL_DELAY, DELAY_SPREAD = 0.015, 0.075  # seconds
 # In seconds of perfect agreement: to begin speaking; to change speaker in the middle of a voice.
 ENTRY, INTERRUPTION = 0.05, 0.4
+INSTANT, STIRRING = 0.12, 0.5  # seconds; how far lips at work move in them
 
 
 class Heard(NamedTuple):
@@ -28,9 +29,9 @@ class Heard(NamedTuple):
 
 
 class Listener:
-    def __init__(self, kept: float) -> None:
+    def __init__(self, kept: float, interruption: float = INTERRUPTION) -> None:
         """It remembers `kept` seconds."""
-        self._kept, self._lips = kept, dict[int, Lips]()
+        self._kept, self._interruption, self._lips = kept, interruption, dict[int, Lips]()
         self.voice: Voice | None = None
 
     def hear(self, time: float, samples: Array) -> None:
@@ -56,7 +57,7 @@ class Listener:
         if by_sound and self.voice:
             gains = agreements(list(mouths.values()), sound_of(self.voice.heard, times), times)
             entries = ENTRY * (1 + ((DELAYS - USUAL_DELAY) / DELAY_SPREAD) ** 2)
-            changes = INTERRUPTION * voiced
+            changes = self._interruption * voiced
         else:
             gains = [liveliness(moved, times)[:, None] for moved in mouths.values()]
             entries, changes = np.array([3 * ENTRY]), np.zeros(len(times))
@@ -64,6 +65,11 @@ class Listener:
         path = likeliest_path(table * STEP, np.concatenate([[0], np.tile(entries, len(mouths))]), changes)
         tracks = np.concatenate([[NOBODY], np.repeat(list(mouths), len(entries))])[path]
         return Heard(times, np.where(voiced, tracks, NOBODY), table[np.arange(len(times)), path], by_sound)
+
+    def is_moving(self, track: int, time: float) -> bool:
+        """Whether those lips have moved in the instant before `time`."""
+        shapes = self._lips[track].moved.at(np.linspace(time - INSTANT, time, 4))[0] @ LIPS
+        return bool(np.ptp(shapes[:, 0]) > STIRRING)
 
     def _voiced(self, times: Array) -> Array:
         if not (self.voice and self.voice.heard.latest > times[0]):

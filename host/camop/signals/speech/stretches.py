@@ -54,7 +54,8 @@ def _pieces(path: Path, pipeline: Pipeline, note: Callable[[str], object]) -> It
     kept = BLOCK + 3 * CONTEXT
     listener, sightings = Listener(kept), deque[tuple[float, Sighting]]()
     sound, done, time = Soundtrack(path, listener.hear), 0.0, 0.0
-    for time, faces in held_faces(read_video(path), pipeline):
+    for frame, faces in held_faces(read_video(path), pipeline):
+        time = frame.time
         while time >= done + BLOCK + CONTEXT:
             judged = listener.judge(max(done - CONTEXT, 0), done + BLOCK + CONTEXT, bool(listener.voice))
             yield from _runs(judged, done, done + BLOCK, sightings, time)
