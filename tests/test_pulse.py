@@ -187,8 +187,8 @@ def test_a_face_is_held_far_steadier_than_its_landmarks():
         jittered = tuple(map(tuple, marks + np.array([shift, 0]) + random.normal(0, 1, marks.shape)))
         face = Sighting(1, Box(38 + shift, 30, 52, 66), Angles(0, 0), 5, landmarks=jittered)
         (held,) = steadier.hold(np.roll(picture, shift, axis=1), step / 30, [face])
-        noses.append(held.matrix[:2] @ (*TEMPLATE[2], 1) - (shift, 0))
-    assert np.ptp(noses, axis=0).max() < 0.3
+        noses.append(held.pose(complex(*TEMPLATE[2])) - shift)
+    assert np.abs(np.subtract(noses, noses[0])).max() < 0.3
 
 
 def test_a_camera_is_measured_only_once_it_is_locked(monkeypatch):

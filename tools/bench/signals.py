@@ -1,21 +1,34 @@
 """Pulse against contact sensors, known pulses and photographs."""
 
 import csv
+import time
 from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import cv2
 import numpy as np
+from scipy.signal import butter, filtfilt
 
 from camop.faces.face import main_face
 from camop.faces.neural import NeuralDetector
+from camop.follow.director import Mode
+from camop.follow.pipeline import Pipeline
 from camop.geometry import Array, Box
 from camop.media.video import read_video
+from camop.optics import View
+from camop.signals.pulse.readings import Gauges
+from camop.signals.pulse.trace import is_trace
+from camop.signals.steady import Steadier
 from camop.tracking.search import around
 from tools.bench.shell import camop, heading, row
+from tools.bench.signals_panels import panel
+from tools.bench.signals_speech import speakers, turning
 from tools.bench.signals_takes import peak_rate, pulsing, stills
+from tools.bench.videos import to_and_fro
 from tools.dataset import dataset
+from tools.rigs.filming import Subject, Take, sine, write_video
 
 RATE = 30
 SCORED_CLIPS = (
@@ -34,7 +47,7 @@ def _rate_of(times: Array, wave: Array, slowest: float = 40, fastest: float = 20
 
 
 def plain_pos(trace: Array) -> Rate:
-    """As published: 1.6 s pieces, overlapped and added. `trace` has rows of t, r, g, b."""
+    """As published: 1.6 s pieces, overlapped, added and band-passed. `trace` has rows of t, r, g, b."""
     times = np.arange(0, trace[-1, 0], 1 / RATE)
     colours = np.array([np.interp(times, trace[:, 0], colour) for colour in trace[:, 1:4].T])
     wave, span = np.zeros(len(times)), round(1.6 * RATE)
@@ -43,7 +56,7 @@ def plain_pos(trace: Array) -> Rate:
         first, second = np.array([(0, 1, -1), (-2, 1, 1)]) @ (piece / piece.mean(axis=1, keepdims=True))
         mixed = first + first.std() / (second.std() + 1e-12) * second
         wave[start : start + span] += mixed - mixed.mean()
-    return _rate_of(times, wave)
+    return _rate_of(times, filtfilt(*butter(3, (0.7, 3.5), "bandpass", fs=RATE), wave))
 
 
 def box_trace(video: Path) -> Array:
@@ -130,4 +143,35 @@ def pulse_stills(scratch: Path) -> None:
         row(reason, [count], 0)
 
 
-BENCHMARKS = (pulse_contact, pulse_added, pulse_stills)
+def signals_speed(scratch: Path) -> None:
+    """The commands, start-up included, at their best of three; and what pulse adds to a frame."""
+    videos = [dataset("pulse/mit_face.mp4"), dataset("pulse/pilz/face_88x96.mkv")]
+    subject = Subject.of(to_and_fro(dataset(SCORED_CLIPS[0]), 75), NeuralDetector())
+    for size in ((640, 480), (1280, 720)):
+        frames = (
+            (at, cv2.resize(image, size[1:] * 2))
+            for at, image in Take(60, pulse=sine(72, 0.01)).frames(subject)
+        )
+        wide = ((at, cv2.copyMakeBorder(image, 0, 0, 0, size[0] - size[1], 0)) for at, image in frames)
+        videos.append(write_video(scratch / f"{size[0]}x{size[1]}.mp4", wide, 18))
+    panel(talk := scratch / "three faces.mp4", "s26", "mouth", "face", 10, np.random.default_rng(0))
+    runs = [("pulse", path) for path in (*videos, dataset("pulse/ubfc_trace.csv"))]
+    heading("command", "input, s", "wall, s", "CPU, s", "times real time")
+    for command, path in (*runs, ("speakers", dataset(SCORED_CLIPS[0])), ("speakers", talk)):
+        best = min((camop(command, path) for _ in range(3)), key=lambda run: run.wall)
+        seconds = _table(path)[-1, 0] if is_trace(path) else max(frame.time for frame in read_video(path))
+        row(f"{command} {path.name}", (seconds, best.wall, best.cpu, seconds / best.wall), 1)
+    print(f"\nPulse adds {1000 * _added_cost(videos[2]):.2f} ms of CPU a frame to tracking one face.")
+
+
+def _added_cost(video: Path) -> float:
+    cv2.setNumThreads(1)
+    pipeline, steadier, gauges, costs = Pipeline.load(Mode.ANYONE, (), 1, print), Steadier(), Gauges(), []
+    for frame in read_video(video, threads=1):
+        faces, start = pipeline.see(frame, frame.time, View.fixed(frame.image)).faces, time.thread_time()
+        gauges.add(frame.time, steadier.hold(frame.image, frame.time, faces), frame.key)
+        costs.append(time.thread_time() - start)
+    return float(np.mean(costs[10 * RATE :]))
+
+
+BENCHMARKS = (pulse_contact, pulse_added, pulse_stills, speakers, turning, signals_speed)

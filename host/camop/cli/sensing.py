@@ -47,7 +47,7 @@ def pulse(
     threads: Threads = 1,
     as_json: Json = False,
 ) -> None:
-    """Estimate each face's pulse, once a second, or say why it cannot be known."""
+    """Estimate each face's pulse, or say why it cannot."""
     from camop.media.cameras import is_recording
     from camop.signals.pulse.live import locked_frames
     from camop.signals.pulse.methods import Method
@@ -78,7 +78,10 @@ def pulse(
 
 @app.command()
 def speakers(video: str, threads: Threads = 1, as_json: Json = False) -> None:
-    """Tell which face is speaking, and when. If the video is indexed, the times go into the index."""
+    """Tell which face is speaking, and when.
+
+    If the video is indexed, the times go into the index.
+    """
     from camop.archive.speech import store_speech
     from camop.signals.speech.stretches import read_speakers
 

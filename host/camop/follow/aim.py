@@ -60,6 +60,7 @@ class Aim:
         self._motion: Motion | None = None  # of the pose that would frame the target
         self._acceleration = 0.0  # of its pan
         self._track: int | None = None
+        self._grouped = False
         self._goal: Goal | None = None
         self._state = State.RESTING
         self._begun = self._last_near = self._last_walking = 0.0
@@ -72,7 +73,7 @@ class Aim:
                 self._state = State.REFRAMING
             return self._goal
         self._lookout.stand_down(target, scene.time)
-        motion = self._observe(target, view, scene.time)
+        motion = self._observe(target, view, scene.time, self._is_another(target, scene))
         self._state = self._next_state(motion, target, view, scene.time)
         if self._state is State.WALKING:
             self._goal = self._walk(motion, target, last, now)
@@ -82,14 +83,20 @@ class Aim:
             self._goal = Goal(now, self._reach.nearest(advanced(last, now + RUN_OUT)[0]))
         return self._goal
 
-    def _observe(self, target: Sighting, view: View, time: float) -> Motion:
+    def _is_another(self, target: Sighting, scene: Scene) -> bool:
+        """The last target is still there to be seen; or one of the two is a group, and no single face."""
+        grouped, self._grouped = self._grouped, target not in scene.faces
+        left = any(face.track == self._track != target.track and face.seen for face in scene.faces)
+        return left or grouped != self._grouped
+
+    def _observe(self, target: Sighting, view: View, time: float, another: bool) -> Motion:
         wanted, motion = pose_framing(target.angles, view.lens), self._motion
         # A new track near where the last was heading is the same walk, going on.
         elsewhere = (
             motion and target.track != self._track and wanted.distance(motion.at(time)) > 4 * target.size
         )
         self._track = target.track
-        if motion is None or elsewhere or time - motion.time > 1:
+        if motion is None or another or elsewhere or time - motion.time > 1:
             motion = self._motion = Motion(time, wanted, self._style.agility)
             self._state, self._begun, self._acceleration = State.REFRAMING, time, 0.0
         elif target.measured and (elapsed := time - motion.time) > 0:

@@ -5,7 +5,7 @@ from math import inf
 
 from camop.follow.pipeline import Pipeline
 from camop.media.frame import Frame
-from camop.optics import Lens, View
+from camop.optics import View
 from camop.signals.steady import Held, Steadier
 
 LOOK_EVERY = 0.19  # seconds; in between, registration carries each face along for much less
@@ -19,6 +19,6 @@ def held_faces(frames: Iterable[Frame], pipeline: Pipeline) -> Iterator[tuple[Fr
         if time <= last:
             continue
         last, due = time, time - looked >= LOOK_EVERY
-        faces = pipeline.see(frame, time, View(Lens(image.shape[1], image.shape[0]))).faces if due else ()
+        faces = pipeline.see(frame, time, View.fixed(image)).faces if due else ()
         looked = time if due else looked
         yield frame, steadier.hold(image, time, faces)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from camop.geometry import Array
-from camop.signals.pulse.methods import AXES, BLIND, Method, evened, quietest, wave_by
+from camop.signals.pulse.methods import AXES, Method, evened, quietest, wave_by
 from camop.signals.pulse.spectra import BPM, RATE, amplitude_at, noise_under, power_of, rate_near
 
 SLOWEST, FASTEST = 40, 200
@@ -35,7 +35,7 @@ class Changes(NamedTuple):
     """A window's relative changes of colour, evenly spaced in time."""
 
     skin: list[Array]  # time by RGB, in each way that it was measured; the truest colours last
-    patches: Array  # time by patch by RGB
+    tints: Array  # time by patch, in a mix that is blind to brightness
     room: Array  # time by cell
     fastest: float  # bpm that the frame rate can show
     keys: float | None  # key frames a minute
@@ -128,9 +128,8 @@ class Spectrum:
 
     def _is_shared(self, peak: int) -> bool:
         """Motion and compression push some patches one way, and some the other. Blood pushes all alike."""
-        if not self._changes.patches.size:
+        if not (tints := self._changes.tints).size:
             return True
-        tints = self._changes.patches @ BLIND
         unrest, amplitudes = tints.var(axis=0), amplitude_at(BPM[peak], tints)
         weights = 1 / np.maximum(unrest, 0.5 * np.median(unrest) + 1e-20)
         common = np.average(amplitudes, weights=weights)

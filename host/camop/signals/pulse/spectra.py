@@ -2,7 +2,6 @@
 
 from functools import lru_cache
 
-import cv2
 import numpy as np
 
 from camop.geometry import Array
@@ -34,10 +33,7 @@ def in_band(values: Array) -> Array:
 
 def loudness(values: Array, seconds: float = 1.5) -> Array:
     """The mean square around each moment."""
-    squares = np.square(values).reshape(len(values), -1)
-    return np.asarray(
-        cv2.GaussianBlur(squares, (1, 0), 0, sigmaY=seconds * RATE).reshape(values.shape) + 1e-16
-    )
+    return np.asarray(_blur(len(values), seconds) @ np.square(values) + 1e-16)
 
 
 def power_of(wave: Array) -> Array:
@@ -47,15 +43,14 @@ def power_of(wave: Array) -> Array:
 
 def rate_near(bpm: float, wave: Array) -> float:
     """The top of that peak, with no taper, so that every beat of the window counts alike."""
-    tried = bpm + np.linspace(-1, 1, 41) * 30 * RATE / len(wave)
-    turns = np.exp(-2j * np.pi / 60 / RATE * np.outer(tried, np.arange(len(wave))))
-    return float(tried[np.abs(turns @ wave).argmax()])
+    offsets, turns = _neighbours(len(wave))
+    return float(bpm + offsets[np.abs(turns @ (_turns(bpm, len(wave)) * wave)).argmax()])
 
 
 def amplitude_at(bpm: float, values: Array) -> Array:
     """As complex numbers, which hold the phase too."""
-    turns = np.exp(-2j * np.pi * bpm / 60 / RATE * np.arange(len(values)))
-    return np.asarray((turns * _taper(len(values))) @ values)
+    turns = _turns(bpm, len(values)) * _taper(len(values))
+    return np.asarray(turns.real @ values + 1j * (turns.imag @ values))
 
 
 def noise_under(power: Array, fastest: float) -> Array:
@@ -82,3 +77,20 @@ def _taper(count: int) -> Array:
     inward = np.minimum(np.arange(count) + 0.5, count - 0.5 - np.arange(count)) / (count / 4)
     taper = np.sin(np.pi / 2 * inward.clip(0, 1)) ** 2
     return np.asarray(2 * taper / taper.sum())
+
+
+@lru_cache(4)
+def _blur(count: int, seconds: float) -> Array:
+    weights = np.exp(-0.5 * (np.subtract.outer(range(count), range(count)) / (seconds * RATE)) ** 2)
+    return np.asarray(weights / weights.sum(axis=1, keepdims=True))
+
+
+@lru_cache(4)
+def _neighbours(count: int) -> tuple[Array, Array]:
+    """Offsets in bpm across the top of a peak, and their turns."""
+    offsets = np.linspace(-1, 1, 61) * 30 * RATE / count
+    return offsets, _turns(offsets[:, None], count)
+
+
+def _turns(bpm: Array | float, count: int) -> Array:
+    return np.exp(-2j * np.pi / 60 / RATE * bpm * np.arange(count))

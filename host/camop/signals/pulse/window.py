@@ -42,9 +42,7 @@ class Evidence(NamedTuple):
 def examine(samples: Sequence[Sample], start: float, end: float, method: Method) -> Evidence:
     if len(samples) < FEWEST_FRAMES:
         return Evidence([], Refusal.HIDDEN)
-    times, face, patches, room, places, jumped, keys = (
-        np.array(field, float) for field in zip(*samples, strict=True)
-    )
+    times, face, patches, room, places, jumped, keys = map(np.array, zip(*samples, strict=True))
     gaps, colour = np.diff(times, prepend=start, append=end), face.mean(axis=0)
     hindrances = {
         Refusal.FEW_FRAMES: np.median(gaps) > 1 / FEWEST_FRAMES,
@@ -57,20 +55,20 @@ def examine(samples: Sequence[Sample], start: float, end: float, method: Method)
         return Evidence([], refusal)
 
     def filtered(values: Array) -> Array:
-        even = evenly(times, values.reshape(len(times), -1), start, round((end - start) * RATE))
-        return in_band(even).reshape(len(even), *values.shape[1:])
+        return in_band(evenly(times, values, start, round((end - start) * RATE)))
 
-    steps, patch_steps = [np.diff(np.log(face + 1), axis=0)], np.empty((len(times) - 1, 0, 3))
+    steps, tint_steps = [np.diff(np.log(face + 1.0), axis=0)], np.empty((len(times) - 1, 0))
     if patches.size and (skin := is_skin(patches)).mean(axis=0).round().sum() >= FEWEST_PATCHES:
-        patch_steps = np.diff(np.log(patches + 1), axis=0) * (1 - jumped[1:, None, None])
-        steps.append(_pooled(patch_steps, skin[1:] & skin[:-1]))
-        patch_steps = patch_steps[:, skin.mean(axis=0) > 0.5]
+        patch_steps = np.diff(np.log(patches + 1), axis=0) * ~jumped[1:, None, None]
+        tint_steps = patch_steps @ BLIND.astype(np.float32)
+        steps.append(_pooled(patch_steps, tint_steps, skin[1:] & skin[:-1]))
+        tint_steps = tint_steps[:, skin.mean(axis=0) > 0.5]
     changes = Changes(
         [filtered(_added_up(_despiked(it))) for it in steps],
-        filtered(_added_up(patch_steps)),
+        filtered(_added_up(tint_steps)),
         filtered(np.log(room[:, room.min(axis=0) > 5])),
         min(BAND[1], 27 / float(np.median(gaps))),
-        _key_rate(times[keys > 0]),
+        _key_rate(times[keys]),
     )
     spectrum = Spectrum(changes)
     suspects = {
@@ -78,7 +76,7 @@ def examine(samples: Sequence[Sample], start: float, end: float, method: Method)
         Refusal.FLICKER: spectrum.lamp is not None,
         Refusal.MOTION: np.abs(np.diff(filtered(places), axis=0)).sum(axis=1).mean() * RATE > RESTLESS,
         Refusal.PHOTOGRAPH: spectrum.quiet,
-        Refusal.COMPRESSED: _is_stepped(patch_steps),
+        Refusal.COMPRESSED: _is_stepped(tint_steps),
     }
     return Evidence(
         spectrum.beats(method), next((it for it, found in suspects.items() if found), Refusal.NOISE)
@@ -94,9 +92,9 @@ def _key_rate(times: Array) -> float | None:
     )
 
 
-def _pooled(steps: Array, usable: Array) -> Array:
+def _pooled(steps: Array, tints: Array, usable: Array) -> Array:
     """The patches' steps from frame to frame, each weighed by how calm that patch is just then."""
-    unrest = (steps @ BLIND) ** 2 + 0.05 * steps[..., 1] ** 2
+    unrest = tints**2 + 0.05 * steps[..., 1] ** 2
     weights = (usable + 1e-6) / (cv2.GaussianBlur(unrest, (1, 7), 1) + np.median(unrest) + 1e-16)
     return np.asarray((weights[:, None] @ steps)[:, 0] / weights.sum(axis=1, keepdims=True))
 
@@ -109,10 +107,10 @@ def _despiked(steps: Array) -> Array:
 
 
 def _added_up(steps: Array) -> Array:
-    return np.concatenate([np.zeros_like(steps[:1]), steps.cumsum(axis=0)])
+    return np.concatenate([np.zeros_like(steps[:1]), steps.cumsum(axis=0, dtype=float)])
 
 
-def _is_stepped(steps: Array) -> bool:
+def _is_stepped(tints: Array) -> bool:
     """An encoder short of bits repeats the skin's colour for several frames, and then mends it at once."""
-    sizes = np.abs(steps @ BLIND).sum(axis=1)
+    sizes = np.abs(tints).sum(axis=1)
     return bool(np.percentile(sizes / (np.convolve(sizes, (0.5, 0, 0.5), "same") + 1e-9), 97) > 1.8)

@@ -26,7 +26,7 @@ class Lips:
         self._flow.setFinestScale(0)
 
     def watch(self, held: Held) -> None:
-        if held.jumped or held.time - self.moved.latest > GAP:
+        if not held.steady or held.time - self.moved.latest > GAP:
             self._before = None
         if held.time - self.moved.latest < EVERY:
             return
