@@ -11,10 +11,11 @@ import numpy as np
 
 from camop.geometry import Array
 from camop.signals.speech.history import History
+from camop.signals.speech.lips import SIDEWAYS
 
 STEP = 0.04  # seconds
 DELAYS = np.arange(-0.12, 0.21, 0.02)  # of the sound
-LIPS = np.array([(0.6, 0.4, 0, -0.1, 80), (0.85, 0.5, 4.5, -0.8, -25)]).T  # speech makes each about 1
+LIPS = np.array([(0.6, 0.4, 0, -0.1, 0, 80), (0.85, 0.5, 4.5, -0.8, 0, -25)]).T  # speech makes each about 1
 SOUND = np.array([(0.19, 0.19, 0.13, 0.12, -0.08), (-0.07, 0.1, 0.29, -0.38, -0.25)]).T
 SHARES = np.array([0.65, 0.35])
 SYLLABLE, PHRASE = 0.12, 0.6  # seconds: slower changes are ignored; each signal is levelled over this
@@ -23,7 +24,9 @@ RANGE = 1e-4  # of power below a band's peak, that counts as silence
 # The correlation at which speaking and not speaking are equally likely; and more for each other mouth that
 # moves, since the more there are, the likelier that one agrees by luck.
 CHANCE, RIVAL = 0.37, 0.05
-QUICK, TALKING, SLOW_SHARE = 0.06, 0.16, 0.3
+# With no sound, the quick part of the opening must beat a floor, and shares of its slow part and of unrest.
+QUICK, SLOW = 0.06, 0.25  # seconds
+TALKING, SLOW_SHARE, UNREST = 0.16, 0.3, 2.5
 
 
 def sound_of(heard: History, times: Array) -> Array:
@@ -54,9 +57,15 @@ def liveliness(moved: History, times: Array) -> Array:
     """The same with no sound. Speech opens and shuts a mouth quickly; chewing and smiling are slower."""
     shapes, known = moved.at(times)
     opening = shapes @ LIPS[:, 0]
-    quick, slow = opening - _smoothed(opening, QUICK), _smoothed(opening, QUICK) - _smoothed(opening, 0.25)
-    needed = TALKING**2 + SLOW_SHARE**2 * _smoothed(slow**2, 0.25)
-    return np.where(known, np.log(_smoothed(quick**2, 0.15) / needed + 1e-9).clip(-1, 1) / 2, -0.5)
+    slow = _smoothed(opening, QUICK) - _smoothed(opening, SLOW)
+    needed = (
+        TALKING**2 + SLOW_SHARE**2 * _smoothed(slow**2, SLOW) + UNREST**2 * _quickness(shapes[:, SIDEWAYS])
+    )
+    return np.where(known, np.log(_quickness(opening) / needed + 1e-9).clip(-1, 1) / 2, -0.5)
+
+
+def _quickness(signal: Array) -> Array:
+    return _smoothed((signal - _smoothed(signal, QUICK)) ** 2, SYLLABLE)
 
 
 def _levelled(signal: Array, floor: float) -> Array:
