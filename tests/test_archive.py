@@ -10,7 +10,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from footage import LEFT, RIGHT, TIMES, story, video
+from footage import LEFT, RIGHT, TIMES, picture, story, video
 from hypothesis import given
 from hypothesis import strategies as st
 from pictures import COLLINS, HOPPER, save, scene, variant
@@ -111,6 +111,13 @@ def test_a_small_face_is_followed_back_to_where_it_came_in(tmp_path):
     assert found(COLLINS) == near([(13 / 12, 4)])
 
 
+def test_every_shot_of_a_second_is_searched_for_small_faces(tmp_path):
+    places = [(100, 100), (1150, 600), (640, 360), (1150, 100), (100, 600)]
+    shots = [picture(((COLLINS, *it),), 0.6 + 0.4 * (n % 2), (1280, 720), 30) for n, it in enumerate(places)]
+    indexed(video(tmp_path / "montage.mp4", [shot for shot in shots for _ in range(8)], 8))
+    assert found(COLLINS) == near([(0, 5)])
+
+
 KINDS = {
     "rotated.mov": lambda images: {"images": [np.rot90(it, -1) for it in images], "rotation": 90},
     "variable.mkv": lambda _: {"kept": lambda number: number < 30 or number % 3 == 0 or number == 83},
@@ -146,6 +153,13 @@ def test_a_file_that_is_still_being_written_and_one_that_was_joined(tmp_path):
     growing.write_bytes(whole * 2)
     indexed(growing)
     assert found(COLLINS) == near([(1, 3), (5, 7), (8, 10), (12, 14)])
+
+
+def test_a_download_that_was_cut_short_is_indexed_and_reported(tmp_path):
+    whole = video(tmp_path / "whole.mkv", story(2)).read_bytes()
+    (tmp_path / "short.mkv").write_bytes(whole[: len(whole) // 3])
+    (outcome,) = index([str(tmp_path / "short.mkv")], threads=1)
+    assert (outcome.state, "of 14" in outcome.fault, found(COLLINS)[:1]) == ("indexed", True, near([(1, 3)]))
 
 
 def test_files_are_skipped_moved_offline_and_pruned(talk, tmp_path):

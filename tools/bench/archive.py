@@ -32,12 +32,15 @@ HOURS, TRACKS_A_PERSON = 1000, 20
 
 def archive_accuracy(scratch: Path) -> None:
     """A six-minute film with known times. Everyone is enrolled after it is indexed."""
-    made = film()
-    camop("index", made.path)
-    scores = archive_scores.score_search(made, archive_scores.enrol(made)) | archive_scores.score_groups(made)
-    heading("measure", "value")
-    for measure, value in scores.items():
-        row(measure, [value], 3 * (value % 1 > 0))
+    made, names, columns = film(), list[str](), []
+    for options in ((), ("--detector", "cascade", "--method", "eigenfaces")):
+        index_path().unlink(missing_ok=True)
+        camop("index", made.path, *options)
+        names = names or archive_scores.enrol(made)
+        columns.append(archive_scores.score_search(made, names) | archive_scores.score_groups(made))
+    heading("measure", "networks", "cascade and eigenfaces")
+    for measure in columns[0]:
+        row(measure, [column[measure] for column in columns], 3)
 
 
 def archive_speed(scratch: Path) -> None:

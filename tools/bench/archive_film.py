@@ -61,7 +61,7 @@ class Film(NamedTuple):
 
 def film(minutes: int = 6, tuning: bool = False, preset: str = "veryfast") -> Film:
     """Only the `tuning` film served to choose constants. Nobody is in both."""
-    random, people = Random(tuning), _cast(tuning)
+    random, people = Random(1 if tuning else 2), _cast(tuning)
     scenery = sorted(dataset("backgrounds/scenes").iterdir())
     showings, sets, first = list[Showing](), dict[int, Path](), 0
     while first < (total := minutes * 60 * RATE):

@@ -44,6 +44,6 @@ class Findings(NamedTuple):
 class Outcome(NamedTuple):
     file: str
     state: str  # indexed, unchanged, moved, known (a copy), witnessed, offline, pruned or failed
-    fault: str | None = None
+    fault: str | None = None  # why it failed, or what is amiss with it all the same
     seconds: float = 0.0
     tracks: int = 0  # found in this run

@@ -16,7 +16,7 @@ AROUND = 1.5  # a tracked face explains the changes within so many of its sizes
 
 
 class Sweep:
-    """The first picture gets every look."""
+    """The first picture gets every look. So does every shot that lasts, whatever the budget."""
 
     def __init__(self, width: int, height: int) -> None:
         self.size = width, height
@@ -24,12 +24,12 @@ class Sweep:
         self._searched: dict[Look, tuple[float, Array]] = {}  # when, and the thumbnail then
         self._rate = max(FINE_SHARE * width * height, LEAST_FINE)
         self._credit = self._most = float(sum(tile.width * tile.height for tile in self._tiles))
-        self._time = inf
+        self._time, self._cut_at = inf, -inf
 
     def looks(self, history: History, faces: Iterable[Box], cut: bool) -> list[Look]:
         now = history.now
         self._credit = min(self._credit + max(now.time - self._time, 0) * self._rate, self._most)
-        self._time = now.time
+        self._time, self._cut_at = now.time, now.time if cut else self._cut_at
         explained = [history.cells(Box.around(f.centre, AROUND * f.w, AROUND * f.h)) for f in faces]
 
         def worth(look: Look) -> bool:
@@ -43,8 +43,9 @@ class Sweep:
         due = now.time - self._last(self._coarse) >= COARSE_EVERY
         looks = [self._coarse] if cut or (due and worth(self._coarse)) else []
         for tile in sorted(self._tiles, key=self._last):
-            if self._credit > 0 and now.time - self._last(tile) >= COARSE_EVERY and worth(tile):
-                self._credit -= tile.width * tile.height
+            owed = self._last(tile) < self._cut_at <= now.time - COARSE_EVERY
+            if (owed or self._credit > 0) and now.time - self._last(tile) >= COARSE_EVERY and worth(tile):
+                self._credit = max(self._credit - tile.width * tile.height, -self._rate)
                 looks.append(tile)
         self._searched.update(dict.fromkeys(looks, (now.time, now.thumbnail)))
         return looks

@@ -11,6 +11,8 @@ from camop.archive.records import Findings, Outcome, Trace
 from camop.errors import CamopError
 from camop.faces.recognizer import Recognizer
 
+SHORT = 5.0  # seconds by which the pictures may end before the header says
+
 
 class Writer:
     def __init__(self, db: Database, recognizer: Recognizer, detector: str) -> None:
@@ -43,7 +45,7 @@ class Writer:
             self._begin(plan)
         rows = db.execute(
             "UPDATE contents SET pieces_done = pieces_done + 1, complete = :last,"
-            " seconds = CASE WHEN :last AND :reached THEN :reached ELSE seconds END"
+            " seconds = max(seconds, :reached)"
             " WHERE fingerprint = :fingerprint AND pieces_done = :done RETURNING id",
             {"fingerprint": plan.fingerprint, "done": plan.done, "reached": findings.reached}
             | {"last": plan.done + 1 == len(plan.pieces)},
@@ -52,14 +54,14 @@ class Writer:
             put_file(db, plan.source.path, plan.source.given, plan.stamp, content)
             db.executemany("INSERT INTO cuts VALUES (?, ?)", [(content, time) for time in findings.cuts])
             for trace in findings.traces:
-                self.add(content, trace)
+                self._add(content, trace)
             plan.tracks += len(findings.traces)
 
     def _begin(self, plan: Plan) -> None:
         db, footage = self._db, plan.footage
-        facts = (footage.seconds, footage.rate, footage.timecode) if footage else (0, None, None)
+        facts = (footage.rate, footage.timecode) if footage else (None, None)
         ((content,),) = db.execute(
-            "INSERT INTO contents (fingerprint, detector, seconds, rate, timecode) VALUES (?, ?, ?, ?, ?)"
+            "INSERT INTO contents (fingerprint, detector, rate, timecode) VALUES (?, ?, ?, ?)"
             " ON CONFLICT (fingerprint) DO UPDATE SET detector = excluded.detector, pieces_done = 0"
             " RETURNING id",
             (plan.fingerprint, self._detector, *facts),
@@ -67,7 +69,7 @@ class Writer:
         db.execute("DELETE FROM cuts WHERE content = ?", (content,))
         delete_tracks(db, "content", [content])
 
-    def add(self, content: int, trace: Trace) -> None:
+    def _add(self, content: int, trace: Trace) -> None:
         look = self._looks.place(trace.embedding, trace.quality)
         blobs = trace.embedding.astype(EMBEDDING).tobytes(), trace.places.astype("<f4").tobytes()
         track = self._db.execute(
@@ -86,4 +88,13 @@ class Writer:
             return Outcome(given, "failed", fault.replace(str(path), given))
         part = plan.state == "witnessed" and path.suffix == ".ts"  # its recording's folder stands for it
         moved = not part and put_file(self._db, path, given, plan.stamp, content[0])
-        return Outcome(given, "moved" if moved else plan.state, None, content[1], plan.tracks)
+        return Outcome(
+            given, "moved" if moved else plan.state, _shortfall(plan, content[1]), content[1], plan.tracks
+        )
+
+
+def _shortfall(plan: Plan, seconds: float) -> str | None:
+    if plan.footage and plan.footage.seekable and seconds < (claimed := plan.footage.seconds) - SHORT:
+        cure = "If it was cut short, copy it again."
+        return f"{plan.source.given}: its pictures end after {seconds:.0f} s of {claimed:.0f}. {cure}"
+    return None

@@ -14,6 +14,7 @@ import typer
 from camop.archive.results.times import clock
 from camop.cli import grouping
 from camop.cli.common import Json, counted, report, say
+from camop.cli.pictures import MethodName
 from camop.errors import CamopError
 
 if TYPE_CHECKING:
@@ -28,11 +29,6 @@ QUIET_PROGRESS = 10.0  # seconds between its lines, where there is no terminal f
 class DetectorName(StrEnum):
     neural = "neural"
     cascade = "cascade"
-
-
-class MethodName(StrEnum):
-    neural = "neural"
-    eigenfaces = "eigenfaces"
 
 
 @app.command()
@@ -85,7 +81,9 @@ def index(
 def _tell(outcome: "Outcome", as_json: bool) -> None:
     if outcome.fault:
         say(outcome.fault)
-    elif as_json:
+    if outcome.state == "failed":
+        return
+    if as_json:
         record = {"file": outcome.file, "state": outcome.state, "seconds": round(outcome.seconds, 3)}
         report(True, record | {"tracks": outcome.tracks}, "")
     elif outcome.state not in ("indexed", "unchanged"):
