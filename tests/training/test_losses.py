@@ -135,6 +135,17 @@ def test_a_stopped_training_ends_as_if_it_had_not_been(photos, tmp_path, monkeyp
         run(tmp_path / "b", 4, *plan[1:])
 
 
+def test_pictures_are_read_again_if_they_change_before_training_has_begun(tmp_path):
+    def scenes_kept():
+        begun = Run(tmp_path / "out", "test", Plan(1, 2, 0), None, {"in": folder})
+        return len(scenes.kept(scenes.listed(folder, NeuralDetector()), begun.folder / "scenes"))
+
+    folder = boxed(tmp_path / "photos", 1)
+    assert scenes_kept() == 1
+    boxed(folder, 2)
+    assert scenes_kept() == 2
+
+
 def test_spreading_widens_narrow_channels_and_changes_no_embedding(faces):
     recognizer, x = trained(Recognizer()), faults.as_input(faults.from_pixels(torch.tensor(faces.crops)))
     recognizer.trunk[-1].norm.weight[:100] /= 50
@@ -148,9 +159,9 @@ def test_spreading_widens_narrow_channels_and_changes_no_embedding(faces):
 
 def test_boxes_are_read_as_a_spreadsheet_saves_them_and_bad_ones_refused(tmp_path):
     path = boxed(tmp_path, 2) / "boxes.csv"
-    path.write_text("\ufeffFile, X,Y,W,H,ignore\r\n0.png,10,20,30,40,1\r\n1.png,,,,,\r\n,,,,,\r\n")
+    path.write_text("\ufeffFile; X;Y;W;H;ignore\r\n0.png;10,5;20;29;40;1\r\n1.png;;;;;\r\n;;;;;\r\n")
     (_, first), (_, second) = scenes.listed(tmp_path, NeuralDetector())
-    assert first[:, :5].tolist() == [[25, 40, 30, 40, scenes.IGNORED]] and not len(second)
+    assert first[:, :5].tolist() == [[25, 40, 29, 40, scenes.IGNORED]] and not len(second)
     for text, words in (
         ("file,x,y,w,h\n0.png,1,2,wide,4", "line 2"),
         ("file,x,y,w,h\n9.png,1,2,3,4", "9.png"),

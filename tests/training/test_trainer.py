@@ -1,26 +1,35 @@
-"""From folders to models that camop loads, through the trainer's own environment: `make test-trainer`."""
+"""The manual's commands, from folders to models that camop loads: `make test-trainer`."""
 
 import json
+import os
+import re
 import subprocess
 from pathlib import Path
 
 import numpy as np
 import pytest
+from ai_edge_litert.interpreter import Interpreter
 from conftest import Result
-from material import HER, OTHER, boxed, haunted, invented
+from material import HER, OTHER, boxed, haunted, invented, save
 
 from camop.deploy.parts import files_of
+from camop.media.recorder import recording
+from camop.media.stills import files_in, read_image
 
 ROOT = Path(__file__).parents[2]
+MANUAL = (ROOT / "docs/training.md").read_text()
+ROOM, DETECTOR, BY_NAME, BY_TEACHER = map(str.split, re.findall(r"train/bin/python (.+)", MANUAL))
+EXPORT_TEACHER = re.search(r"```python(.+?)```", MANUAL, re.DOTALL)[1]
 
 
-def train(*arguments):
-    command = [ROOT / ".venv-train/bin/python", "-m", "tools.train", *map(str, arguments)]
-    return Result(subprocess.run(command, capture_output=True, text=True, cwd=ROOT, timeout=900))
+@pytest.fixture
+def python(tmp_path):
+    def run(*arguments):
+        command = [ROOT / ".venv-train/bin/python", *map(str, arguments)]
+        environment = os.environ | {"PYTHONPATH": str(ROOT)}
+        return Result(subprocess.run(command, capture_output=True, text=True, cwd=tmp_path, env=environment))
 
-
-def contents(folder):
-    return {name: path.read_bytes() for name, path in files_of(folder).items()}
+    return run
 
 
 @pytest.fixture(autouse=True)
@@ -30,39 +39,74 @@ def shipped():
     assert contents(ROOT / "models") == before
 
 
-def test_a_room_and_a_recognizer_end_in_one_models_folder(camop, tmp_path, monkeypatch, shipped):
-    out, room, photos = tmp_path / "out", haunted(tmp_path / "room", 10), boxed(tmp_path / "photos", 100)
-    assert camop("detect", room / "9.png").lines[0]["faces"]
-    result = train("room", "--out", out, "--empty", room, "--photos", photos, "--steps", 40)
-    assert result.status == 0, result.err
+@pytest.fixture
+def others(tmp_path):
+    return invented(tmp_path / "others", range(4, 184), 1)
 
-    people, strangers = invented(tmp_path / "a", range(4), 2), invented(tmp_path / "b", range(4, 184), 1)
-    result = train("recognizer", people, "--out", out, "--strangers", strangers, "--steps", 5)
+
+def contents(folder):
+    return {name: path.read_bytes() for name, path in files_of(folder).items()}
+
+
+def thresholds(files):
+    return json.loads(files["manifest.json"])["models"]["recognizer"]["thresholds"]
+
+
+def film(folder, path):
+    with recording(path) as write:
+        for second, picture in enumerate(files_in(folder)):
+            write(read_image(picture), second)
+
+
+def faces(camop, *files):
+    return [line["faces"] for line in camop("detect", "--json", "--embed", *files).lines]
+
+
+def test_a_room_loses_its_false_face_and_keeps_true_ones(python, camop, tmp_path, monkeypatch):
+    film(room := haunted(tmp_path / "room", 10), tmp_path / "empty.mp4")
+    film(boxed(tmp_path / "talk", 5) / "images", tmp_path / "lecture.mp4")
+    boxed(tmp_path / "album", 100)
+    assert list(map(len, faces(camop, room / "9.png"))) == [1]
+    result = python(*ROOM, "--steps", 40)
     assert result.status == 0, result.err
-    changed = {name for name, content in contents(out / "models").items() if content != shipped[name]}
+    monkeypatch.setenv("CAMOP_MODELS", str(tmp_path / "hall/models"))
+    assert list(map(len, faces(camop, room / "9.png", HER, OTHER))) == [0, 1, 1]
+    assert (tmp_path / "hall/room").stat().st_mode & 0o777 == 0o700
+
+
+def test_both_networks_end_in_one_folder_with_measured_thresholds(
+    python, camop, tmp_path, monkeypatch, shipped, others
+):
+    boxed(tmp_path / "crowds", 10)
+    boxed(tmp_path / "portraits", 5)
+    haunted(tmp_path / "landscapes", 2)
+    invented(tmp_path / "people", range(4), 2)
+    for command, said in ((DETECTOR, "3 held out"), (BY_NAME, "Now: same")):
+        result = python(*command, "--steps", 5)
+        assert said in result.out, result.err
+    made = contents(tmp_path / "mine/models")
+    changed = {name for name in shipped if made[name] != shipped[name]}
     assert changed == {"detector.tflite", "recognizer.tflite", "manifest.json"}
-    assert (out / "recognizer").stat().st_mode & 0o777 == 0o700
 
-    monkeypatch.setenv("CAMOP_MODELS", str(out / "models"))
-    assert [len(line["faces"]) for line in camop("detect", room / "9.png", HER, OTHER).lines] == [0, 1, 1]
-    # These made-up strangers are all of one family, so the shipped threshold would let thousands through.
-    lines = camop("detect", "--embed", *strangers.glob("*/*")).lines
-    embeddings = np.array([line["faces"][0]["embedding"] for line in lines if line["faces"]])
+    monkeypatch.setenv("CAMOP_MODELS", str(tmp_path / "mine/models"))
+    embeddings = np.array([found[0]["embedding"] for found in faces(camop, *files_in(others)) if found])
     scores = (embeddings @ embeddings.T)[np.triu_indices(len(embeddings), 1)]
-    old, new = (
-        json.loads(it["manifest.json"])["models"]["recognizer"]["thresholds"]
-        for it in (shipped, contents(out / "models"))
-    )
-    assert new.keys() == old.keys()
-    assert (scores > new["same"]).mean() < 1e-3 < 0.05 < (scores > old["same"]).mean()
+    # These made-up strangers are all of one family, so the shipped threshold would let thousands through.
+    assert (scores > thresholds(made)["same"]).mean() < 1e-3
+    assert (scores > thresholds(shipped)["same"]).mean() > 0.05
+    assert thresholds(made).keys() == thresholds(shipped).keys()
 
 
-def test_a_detector_is_trained_from_boxes(camop, tmp_path, monkeypatch):
-    result = train("detector", boxed(tmp_path / "photos", 10), "--out", tmp_path, "--steps", 5)
-    assert "2 held out" in result.out, result.err
-    monkeypatch.setenv("CAMOP_MODELS", str(tmp_path / "models"))
-    assert len(camop("detect", HER).lines[0]["faces"]) == 1
+def test_dull_faces_and_a_teacher_give_a_recognizer_that_takes_whole_pixels(python, tmp_path, others):
+    """The input's scale must not follow the range that the faces span."""
+    for path in files_in(invented(tmp_path / "faces", range(4), 1)):
+        save(read_image(path) // 2, path)
+    teacher = "import torch; from tools.train.networks import *; teacher = trained(Recognizer())"
+    for result in (python("-c", teacher + EXPORT_TEACHER), python(*BY_TEACHER, "--steps", 2)):
+        assert result.status == 0, result.err
+    (fed,) = Interpreter(str(tmp_path / "mine/models/recognizer.tflite")).get_input_details()
+    assert fed["quantization"][0] == pytest.approx(1 / 127.5)
 
 
-def test_the_shipped_models_are_never_the_target(tmp_path):
-    assert train("detector", boxed(tmp_path, 2), "--out", ROOT).refused("shipped", "--out")
+def test_the_shipped_models_are_never_the_target(python, tmp_path):
+    assert python("-m", "tools.train", "detector", boxed(tmp_path, 2), "--out", ROOT).refused("shipped")

@@ -1,7 +1,10 @@
 """Replay the PyTorch networks as NHWC TensorFlow calls, and convert those to full-int8 TFLite."""
 
+import os
 import warnings
 from collections.abc import Callable, Sequence
+
+os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")  # errors alone; it is read on import
 
 import numpy as np
 import tensorflow as tf

@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from camop.errors import CamopError
+from camop.faces.align import SIDE
 from camop.faces.neural import NeuralDetector
 from camop.faces.recognizer import NeuralRecognizer
 from camop.paths import shipped
@@ -19,7 +21,7 @@ SCALES = 1, 1 / 4  # small faces are the first to be forgotten
 LEAST_FACE = 12  # pixels
 FEWEST_FACES, MOST_FORGOTTEN = 20, 0.02
 FEWEST_STRANGERS, MOST_STRANGER_FACES = 150, 5000  # 150 people make over 10,000 pairs
-POOR_SHARE = 0.01  # of ordinary faces, which fall below `quality`
+POOR_SHARE, FAR_AWAY = 0.01, 24  # this share of faces falls below `quality`, in crops so many pixels wide
 KNOWN_DECADES = 2  # `known` is passed by 100 times fewer strangers than `same`
 
 
@@ -101,7 +103,9 @@ def _measured(title: str, models: Path, strangers: Portraits) -> dict[str, float
     pairs = np.triu_indices(len(chosen), 1)
     scores, own = (embeddings @ embeddings.T)[pairs], (people[:, None] == people)[pairs]
     same, decade = fit_tail(scores[~own])
-    quality = float(np.quantile([it.quality for it in portraits], POOR_SHARE))
+    distant = (cv2.resize(it.crop, (FAR_AWAY,) * 2, interpolation=cv2.INTER_AREA) for it in portraits)
+    lengths = [recognizer.embed(cv2.resize(crop, (SIDE, SIDE))).quality for crop in distant]
+    quality = float(np.quantile(lengths, POOR_SHARE))
     found = {"same": same, "known": same + KNOWN_DECADES * decade, "decade": decade, "quality": quality}
     figures = ", ".join(f"{name} {value:.3f}" for name, value in found.items())
     if own.any():

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
+from camop.errors import CamopError
 from camop.geometry import Array, Image
 from tools.train.neural.scenes import COLUMNS, FACE, IGNORED, KIND, LANDMARKS, LURE, Scene, scaled
 
@@ -23,6 +24,8 @@ class Crops:
     def __init__(self, groups: Sequence[Sequence[Scene]], tiled: bool = False) -> None:
         """The groups take turns, so that a short one counts as much as a long one."""
         self._groups, self._tiled = [group for group in groups if group], tiled
+        if not self._groups:
+            raise CamopError("There is no picture to train on. Give some that can be read.")
 
     def __getitem__(self, number: int) -> tuple[Image, Array]:
         rng = np.random.default_rng(number)

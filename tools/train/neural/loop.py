@@ -15,7 +15,7 @@ from camop.errors import CamopError
 from camop.geometry import Array
 from camop.storage import replacing
 
-SAVE_EVERY = 30.0  # seconds
+STATE, SAVE_EVERY = "state.pt", 30.0  # seconds
 WARM_UP, DECAY = 200, 0.75  # at most so many steps of rising rate; the share of steps in which it falls
 WEIGHT_DECAY, LARGEST_GRADIENT = 0.035, 5.0
 FRESH_RATE = 4e-3
@@ -85,7 +85,7 @@ def train(
     """`losses` takes a batch of samples. The result is each step's losses; the learner is left on the CPU."""
     # A trained network keeps its batch statistics: a user's pictures are too alike to give new ones.
     learner.to(plan.device).requires_grad_(True).train(plan.fresh)
-    optimiser, state = Optimiser(learner, plan.fresh), folder / "state.pt"
+    optimiser, state = Optimiser(learner, plan.fresh), folder / STATE
     history = _resume(learner, optimiser, state) if state.exists() else []
     numbers = range(len(history) * plan.batch, plan.steps * plan.batch)
     batches = DataLoader(samples, plan.batch, sampler=numbers, num_workers=plan.workers)

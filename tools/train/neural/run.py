@@ -11,10 +11,11 @@ from safetensors import SafetensorError
 from safetensors.torch import save_file
 
 from camop.errors import CamopError
+from camop.media.stills import files_in
 from camop.paths import shipped
 from camop.storage import write_whole
 from tools.train.networks import Network, name_of, trained
-from tools.train.neural.loop import Plan
+from tools.train.neural.loop import STATE, Plan
 from tools.train.publish import publish
 
 FORMAT = 1
@@ -24,22 +25,23 @@ class Run:
     def __init__(
         self, out: Path, kind: str, plan: Plan, start: Path | None, data: Mapping[str, object]
     ) -> None:
-        """A folder that was begun with another plan, start or data is refused."""
+        """Training that was begun with another plan, start or data is never resumed, nor thrown away."""
         self.folder, self.models, self.plan, self._start = out / kind, out / "models", plan, start
         if self.models.resolve() == shipped("models").resolve():
             raise CamopError(f"{self.models} holds the shipped models. Give another --out.")
         asked = {"format": FORMAT, "start": start, **data}
         asked |= {key: getattr(plan, key) for key in ("steps", "batch", "rate", "fresh")}
-        request, path = json.dumps(asked, indent=2, default=lambda file: str(file.resolve())), self._request
-        if not path.exists():
-            out.mkdir(parents=True, exist_ok=True)
-            self._claim()
-            write_whole(path, request.encode())
-        elif path.read_text() != request:
-            raise CamopError(
-                f"{self.folder} was begun with other options. Repeat those in {path.name}, give another"
-                " --out, or delete that folder."
-            )
+        request, path = json.dumps(asked, indent=2, default=self._described), self.folder / "request.json"
+        if path.exists() and path.read_text() == request:
+            return
+        if self.folder.exists():
+            if not path.exists() or (self.folder / STATE).exists():
+                raise CamopError(
+                    f"{self.folder} was made with other options or files. Give another --out, or delete it."
+                )
+            shutil.rmtree(self.folder)  # it holds only copies of pictures
+        self.folder.mkdir(mode=0o700, parents=True)  # it will hold faces
+        write_whole(path, request.encode())
 
     def first(self, kind: type[Network]) -> Network:
         """The network as it is before training."""
@@ -67,11 +69,8 @@ class Run:
             f"Try it with CAMOP_MODELS={self.models}, and send it with tools/deploy.py --models {self.models}"
         )
 
-    @property
-    def _request(self) -> Path:
-        return self.folder / "request.json"
-
-    def _claim(self) -> None:
-        if self.folder.exists():
-            raise CamopError(f"{self.folder} is there already, and is no training's. Give another --out.")
-        self.folder.mkdir(mode=0o700)  # it will hold faces
+    def _described(self, source: Path) -> str:
+        if self.folder.resolve().is_relative_to(source.resolve()):
+            raise CamopError(f"--out is inside {source}, and would be trained on. Give another.")
+        sizes = [file.stat().st_size for file in (files_in(source) if source.is_dir() else [source])]
+        return f"{source.resolve()}: {len(sizes)} files, {sum(sizes)} bytes"

@@ -104,12 +104,16 @@ def _fitted(image: Image, marks: Array) -> Marked:
 def _read_boxes(path: Path) -> dict[Path, list[list[float]]]:
     marks_of: dict[Path, list[list[float]]] = defaultdict(list)
     with path.open(encoding="utf-8-sig", errors="surrogateescape", newline="") as text:
-        rows = csv.DictReader(text, restval="", skipinitialspace=True)
+        delimiter = max(",;\t", key=text.readline().count)
+        text.seek(0)
+        rows = csv.DictReader(text, restval="", delimiter=delimiter)
         rows.fieldnames = [name.strip().lower() for name in rows.fieldnames or ()]
         try:
             for row in rows:
                 if name := row["file"].strip():
-                    marks_of[path.parent / "images" / name] += _marks_in(row)
+                    marks_of[path.parent / "images" / name] += _marks_in(
+                        row, "," if delimiter == ";" else "."
+                    )
         except (KeyError, ValueError, csv.Error) as error:
             raise CamopError(
                 f"{path}, line {rows.line_num}: not a box. Give the columns file,x,y,w,h, in pixels."
@@ -119,12 +123,15 @@ def _read_boxes(path: Path) -> dict[Path, list[list[float]]]:
     return marks_of
 
 
-def _marks_in(row: dict[str, str]) -> list[list[float]]:
+def _marks_in(row: dict[str, str], decimal_point: str) -> list[list[float]]:
     """None in a row that only names a picture."""
-    if not any(row[key] for key in "xywh"):
+
+    def number(column: str, otherwise: str = "nan") -> float:
+        return float(row.get(column, "").strip().replace(decimal_point, ".") or otherwise)
+
+    if not any(row[column].strip() for column in "xywh"):
         return []
-    box = Box(*(float(row[key]) for key in "xywh"))
+    box = Box(*map(number, "xywh"))
     if not np.isfinite(box).all() or min(box.w, box.h) < 0:
         raise ValueError
-    kind = IGNORED if float(row.get("ignore") or 0) else FACE
-    return [mark(box, kind, [float(row.get(key) or "nan") for key in LANDMARK_COLUMNS])]
+    return [mark(box, IGNORED if number("ignore", "0") else FACE, map(number, LANDMARK_COLUMNS))]
