@@ -2,6 +2,7 @@
 
 import cv2
 import numpy as np
+import pillow_heif
 from PIL import Image
 
 from camop.geometry import Box
@@ -9,6 +10,7 @@ from camop.media.recorder import recording
 from camop.media.stills import read_image
 from camop.sim.cast import GUESTS, PRESENTER
 
+pillow_heif.register_heif_opener()
 COLLINS, (HOPPER, CAMERAMAN) = PRESENTER, GUESTS
 FACES = {COLLINS: Box(178, 62, 92, 116), HOPPER: Box(174, 112, 184, 224), CAMERAMAN: Box(197, 115, 60, 82)}
 

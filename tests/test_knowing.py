@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from pictures import CAMERAMAN, COLLINS, HOPPER, save, variant
 
 from camop.classic.eigensvm import EigenSvm, inner
+from camop.faces.learnt import learnt
 from camop.faces.photos import Photos
 from camop.faces.recognizer import NeuralRecognizer, Portrait
 from camop.media.stills import read_image
@@ -52,7 +53,7 @@ def test_a_fitted_tail_gives_its_rate():
 
 def test_a_large_gallery_asks_for_more_but_not_of_a_claimed_name():
     crowd = Roster(RECOGNIZER, {str(i): [axis] * 5 for i, axis in enumerate(np.eye(512)[:500])})
-    assert crowd.identify(leaning(0.44)) == (None, pytest.approx(0.44), True)
+    assert crowd.identify(leaning(0.44)) == (None, pytest.approx(0.44, abs=1e-3), True)
     assert crowd.only("0").identify(leaning(0.44)).name == crowd.identify(leaning(0.6)).name == "0"
 
 
@@ -66,6 +67,15 @@ def test_poor_faces_and_twins_get_no_guess():
         (one, leaning(0, 0.78)),
     )
     assert [roster.identify(face)[::2] for roster, face in asked] == [(None, False)] * 3 + [(None, True)]
+
+
+def test_infants_are_not_taken_for_each_other():
+    infant = learnt("infant")["embedding"]
+    one, other = (0.7 * infant + 0.714 * axis for axis in np.eye(512)[:2])
+    roster = Roster(RECOGNIZER, {"Ada": [one]})
+    assert one @ other > roster.known
+    assert roster.identify(Portrait(None, other, 0.9))[::2] == (None, False)
+    assert roster.identify(Portrait(None, one, 0.9)).name == "Ada"
 
 
 def test_the_chosen_rate_sets_the_threshold(camop):

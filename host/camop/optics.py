@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from math import atan, atan2, cos, degrees, hypot, radians, sin, tan
 from typing import NamedTuple
 
-from camop.geometry import Box, Point
+from camop.geometry import Box, Image, Point
 
 
 class Angles(NamedTuple):
@@ -71,6 +71,11 @@ class View(NamedTuple):
 
     lens: Lens
     pose: Angles = STILL
+
+    @classmethod
+    def fixed(cls, image: Image) -> "View":
+        """For a recording, of whose camera nothing is known."""
+        return cls(Lens(image.shape[1], image.shape[0]))
 
     def to_room(self, point: Point) -> Angles:
         right, up, ahead = self.lens.ray(point)

@@ -66,6 +66,15 @@ def spare_of(path: Path) -> Path:
     return path.with_name(f"{path.stem}.spare{path.suffix}")
 
 
+def mark_of(path: Path) -> object:
+    """Something that differs once the file has changed."""
+    try:
+        about = path.stat()
+    except OSError:
+        return None
+    return path, about.st_ino, about.st_size, about.st_mtime_ns, about.st_ctime_ns
+
+
 def sweep(folder: Path, pattern: str = ".*") -> None:
     """Remove the drafts that a power cut has left, since they may hold faces."""
     for draft in folder.glob(f"{pattern}.draft"):

@@ -20,6 +20,7 @@ from tools.bench import (
     recognition,
     signals,
     studio,
+    timings,
     videos,
 )
 
@@ -38,6 +39,7 @@ BENCHMARKS = {
             recognition.search,
         ),
         (presenters.presenters, eigenfaces.eigenfaces),
+        (timings.commands, timings.growth, timings.calls, timings.routes),
         archive.BENCHMARKS,
         signals.BENCHMARKS,
     )

@@ -101,3 +101,9 @@ def _through_commands(split: Split, cropped: bool) -> None:
             ]
             print(f"the five people who had no part in development: {np.mean(later):.1%}")
         print(f"`identify --method eigenfaces` {' '.join(strict)}: {right:.1%} named rightly")
+    for name in list(people)[1::2]:
+        camop("forget", name)
+    lines = camop("identify", "--method", "eigenfaces", "--strict", *split[1], *options).lines
+    strangers = [line for line in lines if Path(line["file"]).parent.name in list(people)[1::2]]
+    named = sum(any(face["name"] for face in line["faces"]) for line in strangers)
+    print(f"with every other person forgotten, --strict names {named} of their {len(strangers)} photos")

@@ -16,10 +16,11 @@ from camop.faces.photos import Photos
 from camop.faces.recognizer import Portrait
 from camop.geometry import Array, Box, Image
 from camop.media.stills import read_image
-from camop.people.gallery import Gallery, StoredFace
+from camop.people.gallery import Gallery
 from camop.people.search import Search
 from tools.bench.accuracy import faces_of
 from tools.bench.casts import ENROLLED, celebrities
+from tools.bench.inputs import crowd
 from tools.bench.shell import PICTURES, camop, heading, peer, row
 from tools.dataset import dataset
 from tools.train import faces
@@ -122,7 +123,8 @@ def strangers(_: Path) -> None:
 def fairness(_: Path) -> None:
     """False accepts in 10,000 pairs within groups of UTKFace, at the thresholds for a pair and for a name."""
     recognizer = Photos().recognizer
-    everyone = [face for face in faces.utkface() if recognizer.usable(face.portrait)]
+    # Infants of the other folds made the mean infant.
+    everyone = [f for f in faces.utkface() if recognizer.usable(f.portrait) and (f.age > 3 or not f.fold)]
     adults = [face for face in everyone if face.age >= 13]
     ages = ((0, 3), (4, 12), (13, 29), (30, 59), (60, 120))
     groups = {f"aged {low} to {high}": [f for f in everyone if low <= f.age <= high] for low, high in ages}
@@ -130,13 +132,26 @@ def fairness(_: Path) -> None:
     groups |= {name: [f for f in adults if f.female == i] for i, name in enumerate(("male", "female"))}
     for i, name in enumerate(("White", "Black", "Asian", "Indian", "other")):
         groups[name] = [face for face in adults if face.group == i]
-    heading("Group", "Faces", "At `same`", "At `known`", "At `known`, less likely duplicates")
+    heading(
+        "Group",
+        "Faces",
+        "At `same`, undiscounted",
+        "At `same`",
+        "At `known`",
+        "At `known`, less likely duplicates",
+    )
     for name, group in groups.items():
         embeddings = np.array([face.portrait.embedding for face in group])
-        scores = (embeddings @ embeddings.T)[np.triu_indices(len(group), 1)]
+        pairs, discounts = np.triu_indices(len(group), 1), recognizer.discount(embeddings)
+        raw = (embeddings @ embeddings.T)[pairs]
+        scores = raw - np.maximum.outer(discounts, discounts)[pairs]
         above = (scores >= recognizer.same, scores >= recognizer.known)
-        distinct = above[1] & (scores < faces.ONE_PERSON)
-        row(f"{name} | {len(group)}", (10_000 * part.mean() for part in (*above, distinct)), 1)
+        distinct = above[1] & (raw < faces.ONE_PERSON)
+        row(
+            f"{name} | {len(group)}",
+            (10_000 * part.mean() for part in (raw >= recognizer.same, *above, distinct)),
+            1,
+        )
 
 
 def describe(_: Path) -> None:
@@ -163,19 +178,6 @@ def describe(_: Path) -> None:
         describer(describer.recognizer.embed(face.portrait.crop))
         spent.append(time.process_time() - middle - (middle - start))
     print(f"{1000 * np.median(spent):.2f} ms a face on top of the embedding")
-
-
-def crowd(people: int, each: int) -> Array:
-    """Enrol made-up people, with crops of the usual size. Returns their embeddings."""
-    chance, model = np.random.default_rng(0), Photos().recognizer.hash
-    embeddings = chance.standard_normal((people, each, 512), np.float32) / np.float32(512**0.5)
-    for person, theirs in enumerate(embeddings):
-        stored = [
-            StoredFace(f"{person}-{i}.jpg", model, e.tobytes(), chance.bytes(20_000))
-            for i, e in enumerate(theirs)
-        ]
-        Gallery().add(f"Person {person}", stored)
-    return embeddings.reshape(-1, 512)
 
 
 def search(_: Path) -> None:

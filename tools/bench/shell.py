@@ -20,6 +20,7 @@ class Run(NamedTuple):
     lines: list[Any]
     wall: float
     cpu: float
+    megabytes: float
 
 
 def run(*command: object, tolerant: bool = False) -> Run:
@@ -32,7 +33,9 @@ def run(*command: object, tolerant: bool = False) -> Run:
         messages.seek(0)
         if status and not tolerant:
             raise SystemExit(f"{command[1]} failed: {messages.read().decode()}")
-        return Run([json.loads(line) for line in out], wall, usage.ru_utime + usage.ru_stime)
+        return Run(
+            [json.loads(line) for line in out], wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+        )
 
 
 def camop(*arguments: object, tolerant: bool = False) -> Run:

@@ -1,4 +1,4 @@
-"""Train what rests on the recognizer, the describer and the bank of guests: `make heads`."""
+"""Train what rests on the recognizer, the describer, the bank of guests and the mean infant: `make heads`."""
 
 from collections.abc import Sequence
 
@@ -72,13 +72,18 @@ def bank(people: Sequence[Labelled], recognizer: OpenRecognizer) -> Array:
     return np.asarray(np.rint(embeddings * 15 / np.abs(embeddings).max(2, keepdims=True)), np.int8)
 
 
+def mean_infant(people: Sequence[Labelled]) -> Array:
+    total = np.sum([face.portrait.embedding for face in people if face.age <= 3], axis=0)
+    return np.asarray(total / np.linalg.norm(total))
+
+
 def main() -> None:
     recognizer, models = OpenRecognizer(), in_use("models")
     people = [face for face in (*faces.utkface(), *faces.genki()) if face.fold]
     publish("describer", describer(*examples(people, recognizer), recognizer), models)
-    publish_arrays(
-        "guests", {"embeddings": bank(people, recognizer), "recognizer": np.array(recognizer.hash)}, models
-    )
+    mark = {"recognizer": np.array(recognizer.hash)}
+    publish_arrays("guests", {"embeddings": bank(people, recognizer)} | mark, models)
+    publish_arrays("infant", {"embedding": mean_infant(people)} | mark, models)
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ from camop.paths import in_use
 from camop.people import gallery
 from camop.people.roster import Roster
 from camop.settings import Settings, Sound
-from camop.storage import spare_of, write_whole
+from camop.storage import mark_of, spare_of, write_whole
 from camop.worker import Worker
 
 POLL, RETRY = 0.15, 1.0  # seconds
@@ -48,9 +48,9 @@ class Shelf:
     def refresh(self, settled: bool = False) -> None:
         """Read what has changed; with `settled`, only once it has stopped changing."""
         with self._lock:
-            self._keep_up("settings", _mark(self._path), self._read_settings, settled)
-            self._keep_up("models", _mark(in_use("models") / "manifest.json"), self._read_models, settled)
-            self._keep_up("gallery", (self._photos, _mark(self.gallery.path)), self._read_gallery, settled)
+            self._keep_up("settings", mark_of(self._path), self._read_settings, settled)
+            self._keep_up("models", mark_of(in_use("models") / "manifest.json"), self._read_models, settled)
+            self._keep_up("gallery", (self._photos, mark_of(self.gallery.path)), self._read_gallery, settled)
             if not self.gallery.set_aside():
                 self.faults = {part: fault for part, fault in self.faults.items() if part != "restored"}
 
@@ -121,11 +121,3 @@ class Shelf:
             raise
         except CamopError:
             return  # a full disk is reported by itself
-
-
-def _mark(path: Path) -> object:
-    try:
-        about = path.stat()
-    except OSError:
-        return None
-    return path, about.st_ino, about.st_size, about.st_mtime_ns, about.st_ctime_ns

@@ -45,23 +45,28 @@ class EigenSvm:
             )
         self._colour, self._compensate = colour, compensate
         self._labels = np.array([self.names.index(name) for name, _ in faces], np.int32)
-        self._pixels = np.array([self._pixels_of(face) for _, face in faces])
-        self._mean = self._pixels.mean(0)
+        pixels = np.array([self._pixels_of(face) for _, face in faces])
+        self._mean, self._standard = pixels.mean(0), _standardised(pixels)
         self._svm = cv2.ml.SVM.create()
         if len(self.names) > 1:
-            self._eigenfaces = _principal(self._pixels - self._mean, features)
+            self._eigenfaces = _principal(pixels - self._mean, features)
             self._svm.setKernel(cv2.ml.SVM_LINEAR)
             self._svm.setTermCriteria((cv2.TERM_CRITERIA_MAX_ITER + cv2.TERM_CRITERIA_EPS, 100_000, 1e-3))
-            self._svm.train((self._pixels - self._mean) @ self._eigenfaces, cv2.ml.ROW_SAMPLE, self._labels)
+            self._svm.train((pixels - self._mean) @ self._eigenfaces, cv2.ml.ROW_SAMPLE, self._labels)
 
     def identify(self, face: Image) -> tuple[str, float]:
         """The SVM's choice, and the correlation with the likest face of that person."""
         pixels, label = self._pixels_of(face), 0
         if len(self.names) > 1:
             label = int(self._svm.predict((pixels - self._mean)[None] @ self._eigenfaces)[1][0, 0])
-        theirs, pixels = self._pixels[self._labels == label], pixels - pixels.mean()
-        spreads = theirs.std(1) * pixels.std() * len(pixels)
-        return self.names[label], float((theirs @ pixels / np.maximum(spreads, 1e-6)).max())
+        return self.names[label], float((self._standard[self._labels == label] @ _standardised(pixels)).max())
+
+    def beyond_strangers(self) -> float:
+        """A score three deviations above what the faces get from the likest of somebody else's."""
+        if len(self.names) < 2:
+            return 0.0
+        others = np.where(self._labels[:, None] == self._labels, -1, self._standard @ self._standard.T).max(1)
+        return float(others.mean() + 3 * others.std())
 
     def _pixels_of(self, face: Image) -> Array:
         face = cv2.resize(face.astype(np.float32), (SIDE, SIDE), interpolation=cv2.INTER_AREA)
@@ -69,6 +74,12 @@ class EigenSvm:
         return (
             np.ravel([compensated(c) if self._compensate else c for c in channels]).astype(np.float32) / 255
         )
+
+
+def _standardised(pixels: Array) -> Array:
+    """So that a product of two is their correlation."""
+    centred = pixels - pixels.mean(-1, keepdims=True)
+    return np.asarray(centred / np.maximum(np.linalg.norm(centred, axis=-1, keepdims=True), 1e-6))
 
 
 def _principal(centred: Array, count: int) -> Array:

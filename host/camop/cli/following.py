@@ -58,23 +58,30 @@ def track(
     threads: Threads = 1,
     as_json: Json = False,
 ) -> None:
-    """Follow the faces through a video, or a folder of numbered pictures."""
+    """Follow faces through a video or numbered pictures."""
     from camop.faces.photos import Photos
     from camop.follow.director import Mode
     from camop.follow.outputs import outputs
     from camop.follow.pipeline import Pipeline
     from camop.media.video import read_video
-    from camop.optics import Lens, View
+    from camop.optics import View
     from camop.tracking.described import DescribedTracks
 
     limit_opencv(threads)
     pipeline = Pipeline.load(Mode(mode or ("presenter" if follow else "anyone")), follow or (), threads, say)
     described = DescribedTracks(Photos(threads).describer, pipeline.detector) if describe else None
+    floor = None
+    if mode is ModeName.speaker:
+        from camop.signals.speech.floor import Floor
+
+        floor = Floor(Path(video))
     frames = followed = 0
     tracks: dict[int, tuple[float, float, str]] = {}
     with outputs(draw, record, style, source=Path(video)) as write:
         for frame in read_video(video, threads=threads):
-            scene = pipeline.see(frame, frame.time, View(Lens(frame.image.shape[1], frame.image.shape[0])))
+            scene = pipeline.see(frame, frame.time, View.fixed(frame.image))
+            if floor:
+                pipeline.director.floor = floor.watch(frame.image, scene)
             write(frame.image, scene, None, ())
             looks = described.update(frame.image, scene.time, scene.faces) if described else {}
             if as_json:

@@ -71,7 +71,7 @@ def export(
     names: Annotated[list[str] | None, typer.Argument(metavar="[NAME]...")] = None,
     as_json: Json = False,
 ) -> None:
-    """Write everyone, or those named, to a file for another camop."""
+    """Write everyone, or those named, to a file."""
     from camop.people.gallery import Gallery
     from camop.people.transfer import export_people
 
@@ -100,7 +100,7 @@ def train_presenter(
     threads: Threads = CORES,
     as_json: Json = False,
 ) -> None:
-    """Enrol a presenter from a short video, and train a head for them."""
+    """Enrol a presenter from a video, and train their head."""
     from camop.faces.photos import Photos
     from camop.learning.coaching import coach
     from camop.people.gallery import Gallery

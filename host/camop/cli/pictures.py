@@ -155,7 +155,7 @@ def verify(
     threads: Threads = 1,
     as_json: Json = False,
 ) -> None:
-    """Say whether two photos, or a photo and a name, are one person."""
+    """Compare two photos, or a photo and a name."""
     if len(images) != (2 if name is None else 1):
         raise typer.BadParameter("give two photos, or --name and one photo.")
     from camop.faces.photos import Photos
@@ -228,7 +228,7 @@ def search(
     threads: Threads = CORES,
     as_json: Json = False,
 ) -> None:
-    """Search the enrolled faces by likeness, by description, or both."""
+    """Search the enrolled faces by likeness or description."""
     ages = None if age is None else re.fullmatch(r"(\d{1,3})-(\d{1,3})", age)
     if age is not None and not (ages and int(ages[1]) <= int(ages[2])):
         raise typer.BadParameter("give --age as two ages, the lower first, such as 30-45.")

@@ -74,10 +74,14 @@ class Photos:
 
     def subject(self, file: str) -> Portrait:
         """The face that the photo is of."""
-        image, faces = self.faces(file)
-        if face := main_face(faces, Box.of(image)):
+        return self.subject_of(read_image(file), file)
+
+    def subject_of(self, image: Image, source: object) -> Portrait:
+        if face := main_face(self.faces_in(image), Box.of(image)):
             return self.recognizer.portrait(image, face)
-        raise CamopError(f"{file}: no face found. Use a sharp, well-lit picture of the face from the front.")
+        raise CamopError(
+            f"{source}: no face found. Use a sharp, well-lit picture of the face from the front."
+        )
 
 
 def standing_in(error: NetworkError) -> str:

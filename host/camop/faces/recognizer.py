@@ -3,16 +3,19 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
 from camop.faces.align import SIDE, align
 from camop.faces.face import Face
+from camop.faces.learnt import learnt
 from camop.faces.network import Network, Output
 from camop.geometry import Array, Image
 
 POOR, NEAR_MISS = 0.08, 0.2  # of quality above the least; of score below the threshold
+CHILDLIKE = 0.2  # the likeness to the mean infant that hardly an adult passes
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -49,10 +52,15 @@ class Recognizer(ABC):
         """Junk resembles other junk, so a poor portrait must never be matched or enrolled."""
         return portrait.quality >= self.min_quality
 
+    def discount(self, embeddings: Array) -> Array:
+        """What to take off each one's scores, for being of a kind that this recognizer finds all alike."""
+        return np.zeros(embeddings.shape[:-1], np.float32)
+
     def verdict(self, score: float, threshold: float, *portraits: Portrait) -> bool | None:
-        """Whether that score makes them one person. None if there is no telling: poor faces score low."""
+        """Whether the discounted score makes them one person. None: no telling, as poor faces score low."""
         spare = min(portrait.quality for portrait in portraits) - self.min_quality
-        if spare < 0 or (spare < POOR and threshold - NEAR_MISS < score < threshold):
+        doubt = max(NEAR_MISS * (spare < POOR), *(float(self.discount(it.embedding)) for it in portraits))
+        if spare < 0 or threshold - doubt < score < threshold:
             return None
         return score >= threshold
 
@@ -70,6 +78,14 @@ class NeuralRecognizer(Recognizer):
 
     def embed(self, crop: Image) -> Portrait:
         return self._portrait(crop, self.network.run(crop))
+
+    def discount(self, embeddings: Array) -> Array:
+        return np.asarray(np.maximum(embeddings @ self._infant - CHILDLIKE, 0))
+
+    @cached_property
+    def _infant(self) -> Array:
+        model = learnt("infant")
+        return np.asarray(model["embedding"] * (model["recognizer"] == self.hash))
 
     def _portrait(self, crop: Image, outputs: list[Output]) -> Portrait:
         vector = outputs[-1].at(0)

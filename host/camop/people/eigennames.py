@@ -9,6 +9,8 @@ from camop.people.gallery import PLAIN_SIDE, Gallery
 from camop.people.roster import Match, Roster
 from camop.people.stored import from_png
 
+LEAST_PLAIN, LEAST_ALIGNED = 0.3, 0.45  # few of ORL's strangers score more against 20 of its people
+
 
 class EigenNames:
     def __init__(self, gallery: Gallery, cropped: bool, strict: bool, rate: float) -> None:
@@ -26,13 +28,15 @@ class EigenNames:
                 for name, face in faces
             ]
         )
-        # An SVM knows only the people it was trained on. The general eigenfaces know strangers too.
+        # An SVM knows no strangers. To be strict is to ask for a high score, or the general eigenfaces' word.
+        least = LEAST_PLAIN if self._plain else LEAST_ALIGNED
+        self._sure = max(self._svm.beyond_strangers(), least) if strict else -1.0
         self._second_opinion = Roster.load(gallery, Eigenfaces(), rate) if strict else None
 
     def match(self, image: Image, face: Face) -> Match:
         crop = align(image, face.landmarks)
         name, score = self._svm.identify(image if self._plain else inner(crop))
-        if roster := self._second_opinion:
+        if score < self._sure and (roster := self._second_opinion):
             portrait = roster.recognizer.embed(crop)
             if roster.score(portrait, name) < roster.known:
                 return Match(None, score, roster.recognizer.usable(portrait))

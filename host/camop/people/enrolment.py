@@ -113,14 +113,14 @@ class Enrolment:
         name = enrolled or tidy_name(name)
         if not (chosen := varied(person or self.person_called(name, roster))):
             return Outcome(name, 0, 0, self._failed)
-        likeness = roster.scores_of(np.array([c.portrait.embedding for c in chosen]))
-        for other, score in zip(roster.names, np.median(likeness, axis=0), strict=True):
+        embeddings = np.array([c.portrait.embedding for c in chosen])
+        for other, score in zip(roster.names, np.median(roster.scores_of(embeddings), axis=0), strict=True):
             if other != name and score >= roster.known:
                 self._note(
                     f"This looks like {other}, who is enrolled already. If so, forget one of the names."
                 )
         if enrolled:
-            chosen = list(compress(chosen, likeness[:, roster.names.index(name)] < DUPLICATE))
+            chosen = list(compress(chosen, (embeddings @ roster.faces_of(name).T).max(1) < DUPLICATE))
         added = gallery.add(
             name, [to_stored(c.portrait, str(c.file), self._recognizer, c.plain) for c in chosen]
         )

@@ -83,7 +83,8 @@ class Roster:
         """The likeness of each embedding to each of `names`, with no say for the heads."""
         if not self.names:
             return np.empty((*embeddings.shape[:-1], 0), np.float32)
-        return np.asarray(np.maximum.reduceat(embeddings @ self._faces.T, self._starts[:-1], axis=-1))
+        likeness = np.maximum.reduceat(embeddings @ self._faces.T, self._starts[:-1], axis=-1)
+        return np.asarray(likeness - self.recognizer.discount(embeddings)[..., None])
 
     def scores(self, portrait: Portrait) -> Array:
         """The likeness to each of `names`. A person's trained head sways the close calls."""

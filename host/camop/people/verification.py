@@ -16,7 +16,8 @@ class Verification(NamedTuple):
 
 
 def verify_pair(recognizer: Recognizer, a: Portrait, b: Portrait, rate: float) -> Verification:
-    score, bar = a.likeness(b), threshold(recognizer, 1, rate)
+    discount = max(float(recognizer.discount(face.embedding)) for face in (a, b))
+    score, bar = a.likeness(b) - discount, threshold(recognizer, 1, rate)
     same = recognizer.verdict(score, bar, a, b)
     return Verification(bool(same), score, same is not None, bar)
 
