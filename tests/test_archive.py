@@ -290,7 +290,7 @@ def test_sketches_keep_the_like_and_drop_most_of_the_rest():
     vectors = random.standard_normal((2001, 512)).astype(np.float32)
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
     alike = 0.4 * vectors[0] + 0.917 * vectors[1:1001]
-    kept = shortlist(b"".join(map(sketch, [*alike, *vectors[1001:]])), vectors[0], 0.4)
+    kept = np.array(shortlist(b"".join(map(sketch, [*alike, *vectors[1001:]])), vectors[0], 0.4))
     assert ((kept < 1000).sum() >= 980, (kept >= 1000).sum() <= 20) == (True, True)
 
 

@@ -163,8 +163,10 @@ class Finder:
             return []
         means = unpacked([total for _, total in looks], TOTAL)
         plausible = (means @ faces.T).max(axis=1) >= recognizer.same - 2 * VOUCHING
-        bars = np.where(score(means) >= needed + VOUCHING, min(recognizer.same, needed), needed).tolist()
-        bar_of = {look: bar for (look, _), bar, kept in zip(looks, bars, plausible, strict=True) if kept}
+        bars = np.where(score(means) >= needed + VOUCHING, min(recognizer.same, needed), needed)
+        bar_of = {
+            look: float(bar) for (look, _), bar, kept in zip(looks, bars, plausible, strict=True) if kept
+        }
         return [hit for look, hit in self._scored(list(bar_of), score) if hit.span.score >= bar_of[look]]
 
     def _members(self, column: str, value: object) -> list[Hit]:
@@ -181,8 +183,8 @@ class Finder:
         query = f"SELECT look, content, start, end, id, embedding FROM tracks WHERE look {AMONG}"
         cursor = self.db.execute(query, (listed(looks),))
         while rows := cursor.fetchmany(BATCH):
-            scores = np.minimum(score(unpacked([row[5] for row in rows], EMBEDDING)), 1).tolist()
-            for (look, content, start, end, track, _), value in zip(rows, scores, strict=True):
+            scores = np.minimum(score(unpacked([row[5] for row in rows], EMBEDDING)), 1)
+            for (look, content, start, end, track, _), value in zip(rows, map(float, scores), strict=True):
                 yield look, Hit(content, Span(start, end, value, track))
 
     def _witnessed(self, key: str) -> list[Hit]:

@@ -1,5 +1,6 @@
 """Sort tracks into looks: each joins the one whose mean it is most like, or begins another."""
 
+import json
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -25,23 +26,24 @@ def unpacked(blobs: Sequence[bytes], kind: str) -> Array:
 class Looks:
     def __init__(self, db: Database, recognizer: Recognizer) -> None:
         self._db, self._recognizer = db, recognizer
-        rows = db.execute("SELECT id, sketch FROM looks INDEXED BY sketches").fetchall()
-        self._ids, self._sketches = [row[0] for row in rows], bytearray().join(row[1] for row in rows)
+        # As one row, since a row for each would take longer than the search.
+        columns = "json_group_array(id), CAST(group_concat(sketch, '') AS BLOB)"
+        ids, sketches = db.execute(f"SELECT {columns} FROM looks INDEXED BY sketches").fetchone()
+        self._ids: list[int] = json.loads(ids)
+        self._sketches = bytearray(sketches or b"")
 
     def __len__(self) -> int:
         return len(self._ids)
 
     def near(self, vectors: Iterable[Array], likeness: float) -> list[int]:
-        places = {
-            place for vector in vectors for place in shortlist(self._sketches, vector, likeness).tolist()
-        }
+        places = {place for vector in vectors for place in shortlist(self._sketches, vector, likeness)}
         return [self._ids[place] for place in places]
 
     def place(self, embedding: Array, quality: float) -> int:
         needed = (
             self._recognizer.known + MARGIN[self._recognizer.name] + POOR_MARGIN * (quality < CLEAR_QUALITY)
         )
-        places = shortlist(self._sketches, embedding, needed).tolist()
+        places = shortlist(self._sketches, embedding, needed)
         tried = {self._ids[place]: place for place in places}
         rows = self._db.execute(f"SELECT id, total FROM looks WHERE id {AMONG}", (listed(tried),)).fetchall()
         if rows and (scores := unpacked([row[1] for row in rows], TOTAL) @ embedding).max() >= needed:

@@ -1,5 +1,6 @@
 """Commands on the video index."""
 
+import gc
 import sys
 import time
 from collections import Counter
@@ -45,7 +46,7 @@ def index(
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Index who is in videos and photos, and in the folders that hold them."""
+    """Index who is in videos, photos and folders of them."""
     if not (paths or prune):
         raise typer.BadParameter("name some videos, photos or folders.", param_hint="PATH")
     from camop.archive import indexing
@@ -150,7 +151,8 @@ def find(
     threads: Annotated[int, typer.Option(min=1, hidden=True)] = 1,  # one face needs no more than one
     as_json: Json = False,
 ) -> None:
-    """Find when someone is on screen, in everything that is indexed."""
+    """Find when someone is on screen, in all that is indexed."""
+    gc.disable()  # a search makes many rows and no cycles, and collecting would take a fifth of its time
     from camop.archive.finding import finder
     from camop.archive.results import export as exporting
 
@@ -164,12 +166,14 @@ def find(
         for target in export or ():
             for path in exporting.export(search.db, " and ".join(people), found, target):
                 say(f"Wrote {path}.")
+    gc.freeze()
+    gc.enable()
     if clips and not _cut(found, clips):
         raise typer.Exit(1)
 
 
 def _list(found: Sequence["Appearance"], as_json: bool) -> None:
-    online = {file.id: file.online for file in {it.file for it in found}}
+    online = {number: file.online for number, file in {it.file.id: it.file for it in found}.items()}
     for file, start, end, score, _ in found:
         if as_json:
             record = {

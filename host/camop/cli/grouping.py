@@ -19,7 +19,7 @@ def listing(
     dismissed: Annotated[bool, typer.Option("--dismissed", help="List those instead.")] = False,
     as_json: Json = False,
 ) -> None:
-    """List everyone in the index by screen time; name, merge, split or dismiss them."""
+    """List, name, merge, split or dismiss the people indexed."""
     if context.invoked_subcommand:
         return
     from camop.archive.finding import finder
@@ -48,7 +48,7 @@ def show(group: Group, as_json: Json = False) -> None:
 
 @app.command()
 def name(group: Group, called: Annotated[str | None, typer.Argument(metavar="[NAME]")] = None) -> None:
-    """Name a group, so that `find` knows it. With no NAME, take its name away."""
+    """Name a group for `find`; with no NAME, unname it."""
     from camop.archive import database, groups
 
     with database.open_index() as db:

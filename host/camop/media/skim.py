@@ -42,7 +42,7 @@ def probe(path: Path) -> Footage:
         )
         if (first := next(pictures, None)) is None:
             raise CamopError(f"{path}: has no pictures. {CURE}")
-        timed, kind = first.pts is not None, container.format.name.partition(",")[0]
+        timed, kind = first.time is not None, container.format.name.partition(",")[0]
         origin = first.time if timed else 0.0
         seconds = (container.duration or 0) / av.time_base - origin * (kind == "matroska")
         tags = (part.metadata.get("timecode") for part in (*container.streams, container))

@@ -56,7 +56,7 @@ def _read_file(path: Path, every: float, threads: int) -> Iterator[Frame]:
             time = clock.time_of(picture)
             if not every or time >= due - clock.interval / 2:
                 due = max(due, time - clock.interval) + every
-                yield Frame(upright(picture), time)
+                yield Frame(upright(picture), time, key=picture.key_frame)
 
 
 @contextmanager
@@ -91,7 +91,7 @@ class Clock:
 
     def time_of(self, picture: av.VideoFrame) -> float:
         following = self._time + self.interval
-        if picture.pts is None:
+        if picture.time is None:
             self._time = following
             return following
         if self.origin is None or (self._may_jump and not -1 < picture.time - self.origin - following < JUMP):

@@ -4,12 +4,14 @@ That format has no index to finish, so it plays however it is cut off, and can b
 """
 
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from fractions import Fraction
 from pathlib import Path
+from typing import Any
 
 import av
+import av.filter
 import cv2
 import numpy as np
 from av.video.frame import PictureType
@@ -131,7 +133,7 @@ class Encoder:
         (codec.width, codec.height), codec.pix_fmt = self.size, "yuv420p"
         codec.framerate, codec.time_base = Fraction(self._fps), Fraction(1, self._fps)
         codec.bit_rate, codec.gop_size, codec.max_b_frames = kilobits * 1000, KEY_SECONDS * self._fps, 0
-        codec.options = options | {"colorspace": "smpte170m", "color_range": "tv"}  # as OpenCV converts
+        codec.options = {**options, "colorspace": "smpte170m", "color_range": "tv"}  # as OpenCV converts
         codec.open()
         return codec
 
@@ -141,7 +143,7 @@ class Encoder:
         self._slot, self.wants_key = self._slot + 1, False
         self._mux(self._codec.encode(picture))
 
-    def _mux(self, packets: "list[av.Packet[av.VideoStream]]") -> None:
+    def _mux(self, packets: "Iterable[av.Packet[Any]]") -> None:
         for made in packets:
             self._parameters, content = with_parameters(self._parameters, bytes(made), made.is_keyframe)
             if content:

@@ -53,7 +53,7 @@ def _remux(kind: str, source: str, target: str) -> None:
                 and not packet.is_corrupt
             ):
                 packet.pts, packet.dts = packet.pts - zero, packet.dts - zero
-                copy = copies[packet.stream.index]
+                copy = copies[packet.stream_index]
                 for ready in bare.filter(packet) if packet.stream is sound else [packet]:
                     ready.stream, ready.time_base = copy, TICK
                     writing.mux(ready)

@@ -10,7 +10,7 @@ from camop.faces.face import Face, same_face
 from camop.faces.recognizer import Portrait
 from camop.geometry import Box, Image, clamp
 from camop.media.frame import Frame
-from camop.optics import Lens, View
+from camop.optics import View
 from camop.people.roster import Roster
 from camop.tracking.identity import Verdict
 from camop.tracking.naming import Namer
@@ -112,7 +112,7 @@ class Tracker:
 
         The caller chooses where to `search`. Nobody is followed or named. Tracks just lost are listed too.
         """
-        self._time, view = time, View(Lens(image.shape[1], image.shape[0]))
+        self._time, view = time, View.fixed(image)
         self._tracks = [t for t in self._tracks if t.seen or time - t.seen_at < MEMORY]
         still = [track for track in self._tracks if track.seen and track.number in unchanged]
         for track in self._tracks:
