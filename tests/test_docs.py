@@ -18,6 +18,7 @@ from camop.faces.photos import Photos
 from camop.people.enrolment import enrol
 from camop.people.gallery import Gallery
 from tools.rigs.box import CAMOP
+from tools.rigs.indexes import dask_cluster
 
 ROOT = Path(__file__).parents[1]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("models/*.md")])
@@ -91,6 +92,9 @@ def test_camop_commands(page, desk, home):
             with closing(Pico(desk)) as pico:
                 (home / "settings.toml").write_text(f'port = "{pico.port}"')
                 run(line, desk)
+        elif "--scheduler" in line:
+            with dask_cluster(desk) as (address, _):
+                run(line.replace("tcp://HOST:8786", address), desk)
         else:
             if models := re.match(r"CAMOP_MODELS=(\S+)", line):  # the trainer's own tests make such a folder
                 shutil.copytree(ROOT / "models", desk / models[1])
