@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cache
+from itertools import cycle, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,7 +19,7 @@ from tools.rigs.filming import SOUND_RATE, write_video
 
 FPS, FRAMES, WIDTH, SEATS = 25, 75, 208, 3
 SECONDS = FRAMES / FPS
-SILENT = 9  # frames at the end of a clip
+MARGIN = 0.2  # seconds around the words in which the lips still move
 
 
 class Clip(NamedTuple):
@@ -67,13 +68,17 @@ def panel(
 
 
 def _silently(clip: Clip, doing: str, random: np.random.Generator) -> Iterator[Image]:
-    """The clip's last frames, to and fro. Chewing and smiling are drawn on."""
-    face = main_face(NeuralDetector().detect(clip.pictures[-1]), Box.of(clip.pictures[-1]))
+    """The clip's longer silence, to and fro. Chewing and smiling are drawn on."""
+    before, after = (
+        clip.pictures[: round((clip.start - MARGIN) * FPS)],
+        clip.pictures[round((clip.end + MARGIN) * FPS) :],
+    )
+    silence = max(before, after, key=len)
+    face = main_face(NeuralDetector().detect(silence[0]), Box.of(silence[0]))
     assert face
     x, y = np.mean(face.landmarks[3:], axis=0)
     pace, phase = random.uniform(1, 1.8) if doing == "chew" else 0.4, random.uniform(0, 7)
-    for index in range(FRAMES):
-        picture = clip.pictures[-1 - abs(index % (2 * SILENT) - SILENT)]
+    for index, picture in enumerate(islice(cycle(silence + silence[::-1]), FRAMES)):
         swing = (1 + np.sin(2 * np.pi * pace * index / FPS + phase)) / 2
         shape = (0.6 * swing, 0) if doing == "chew" else (0.3 * swing, 1.5 * swing)
         yield picture if doing == "listen" else mouthing(picture, (x, y), face.box.w, *shape)

@@ -19,6 +19,7 @@ FAINT, PLAIN = 3.0, 18.0  # strengths: worth a look; beyond what noise reaches
 MOST_PEAKS = 4
 QUIET, WEAKEST, STRONGEST = 3e-4, 2e-4, 0.04  # amplitudes: of noise that hides no pulse; a pulse's range
 DEPTH, TINT = (0.8, 5.0), (-0.25, 1.6)  # of blood: green, and green less blue, over green less red
+OUT_OF_STEP = 0.8  # blood changes its colours all at once
 AGREED = 3.0  # standard errors
 ROOM_SHARE = 0.35  # of the skin's amplitude
 SUSPECT = 3.5  # times as plain as usual: under a lamp, or in step with key frames, encoders make false colour
@@ -115,7 +116,8 @@ class Spectrum:
         depth, doubt = green / over_red, self._green_noise[peak] ** 0.5 / abs(over_red)
         nearest = np.clip(depth.real, *DEPTH)
         darkens = abs(depth - nearest) < 1.5 * doubt + 0.3 * (nearest - DEPTH[0])
-        return bool(darkens and TINT[0] < ((green - blue) / over_red).real < TINT[1])
+        tint = (green - blue) / over_red
+        return bool(darkens and TINT[0] < tint.real < TINT[1] and abs(tint.imag) < OUT_OF_STEP)
 
     def _fills_the_room(self, peak: int) -> bool:
         room = self._changes.room

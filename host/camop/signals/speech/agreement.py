@@ -15,18 +15,18 @@ from camop.signals.speech.lips import SIDEWAYS
 
 STEP = 0.04  # seconds
 DELAYS = np.arange(-0.12, 0.21, 0.02)  # of the sound
-LIPS = np.array([(0.6, 0.4, 0, -0.1, 0, 80), (0.85, 0.5, 4.5, -0.8, 0, -25)]).T  # speech makes each about 1
-SOUND = np.array([(0.19, 0.19, 0.13, 0.12, -0.08), (-0.07, 0.1, 0.29, -0.38, -0.25)]).T
-SHARES = np.array([0.65, 0.35])
+LIPS = np.array([(0.55, 0.35, 0, 0.22, 0, -8), (0.9, 0.46, 3.6, -0.7, 0, 4)]).T  # speech makes each about 1
+SOUND = np.array([(0.17, 0.17, 0.12, 0.13, 0.02), (0.12, 0.16, 0.03, -0.32, -0.34)]).T
+SHARES = np.array([0.85, 0.15])
 SYLLABLE, PHRASE = 0.12, 0.6  # seconds: slower changes are ignored; each signal is levelled over this
 STILL, EVEN = 0.2, 0.3  # below these, lips and sound are not scaled up
 RANGE = 1e-4  # of power below a band's peak, that counts as silence
 # The correlation at which speaking and not speaking are equally likely; and more for each other mouth that
 # moves, since the more there are, the likelier that one agrees by luck.
-CHANCE, RIVAL = 0.37, 0.05
+CHANCE, RIVAL = 0.3, 0.05
 # With no sound, the quick part of the opening must beat a floor, and shares of its slow part and of unrest.
 QUICK, SLOW = 0.06, 0.25  # seconds
-TALKING, SLOW_SHARE, UNREST = 0.16, 0.3, 2.5
+TALKING, SLOW_SHARE, UNREST = 0.16, 0.24, 2.2
 
 
 def sound_of(heard: History, times: Array) -> Array:
