@@ -38,7 +38,7 @@ def outcomes(speeches: list[Speech], stretches: list[Any]) -> list[tuple[bool, b
 
 
 def speakers(scratch: Path, speaker: str = SCORED, videos: int = VIDEOS) -> None:
-    """Panels of three clips of the GRID speaker that nothing was tuned on, 40 sentences each."""
+    """Panels of three clips of the GRID speaker that the weights were not fitted to, 40 sentences each."""
     heading("panel", "right, % of speaking time", "a wrong face, %")
     for label, kind in PANELS.items():
         random, found = np.random.default_rng(1000), []

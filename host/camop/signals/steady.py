@@ -96,6 +96,10 @@ class Steadier:
 class Grip:
     """Lucas-Kanade registration of one face against its own recent likeness."""
 
+    pose: Pose
+    _pace: complex  # pixels a frame
+    _offset: complex  # of its middle from that of the tracker's box
+
     def __init__(self, image: Image, time: float, face: Sighting) -> None:
         self._face, self.seen_at = face, time
         self._anchor(image, time, face)

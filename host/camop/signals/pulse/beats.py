@@ -52,10 +52,9 @@ class Spectrum:
         self._colours = changes.skin[-1]
         self._tint = evened(quietest(np.stack([self._ways[way] for way in AXES], axis=1)))
         self._power, self._green = power_of(self._tint), power_of(self._colours[:, 1])
-        self._noise, self._green_noise = (
-            noise_under(it, changes.fastest) for it in (self._power, self._green)
-        )
-        self._sought = (BPM >= SLOWEST - MARGIN) & (min(FASTEST + MARGIN, changes.fastest) >= BPM)
+        self._noise = noise_under(self._power, changes.fastest)
+        self._green_noise = noise_under(self._green, changes.fastest)
+        self._sought = BPM.clip(SLOWEST - MARGIN, min(FASTEST + MARGIN, changes.fastest)) == BPM
         brightest = int((self._green / self._green_noise * self._sought).argmax())
         self.lamp = float(BPM[brightest]) if self._flickers_at(brightest) else None
 
@@ -68,11 +67,10 @@ class Spectrum:
         """The likeliest first."""
         power, strength = self._power, self._power / self._noise
         rises, overtones = np.diff(power, prepend=0) > 0, strength * (self._changes.fastest - 10 > BPM)
+        tops = np.flatnonzero(self._sought & rises & ~np.roll(rises, -1) & (strength > FAINT))
         peaks = {
             peak: float(strength[peak] + min(strength[peak], overtones[2 * peak - 4 : 2 * peak + 5].max()))
-            for peak in np.flatnonzero(
-                self._sought & rises & ~np.roll(rises, -1) & (strength > FAINT)
-            ).tolist()
+            for peak in tops.tolist()
             if WEAKEST**2 < power[peak] < STRONGEST**2 and not self._is_an_echo(peak)
         }
         beats = []
@@ -123,9 +121,8 @@ class Spectrum:
         room = self._changes.room
         amplitudes = amplitude_at(BPM[peak], room)
         shares = amplitudes / (amplitude_at(BPM[peak], self._colours[:, 1]) + 1e-12)
-        alike = (shares.real - np.abs(shares.imag) > ROOM_SHARE) & (
-            np.abs(amplitudes) > 0.4 * room.std(axis=0)
-        )
+        clear = np.abs(amplitudes) > 0.4 * room.std(axis=0)
+        alike = clear & (shares.real - np.abs(shares.imag) > ROOM_SHARE)
         return bool(alike.sum() >= max(2, len(alike) / 3))
 
     def _is_shared(self, peak: int) -> bool:

@@ -91,10 +91,8 @@ class Gauge:
             elif not self._begun and last + SLACK >= first + SHORTEST:
                 readings += self._read(first, min(last, first + self._window))
             elif not self._begun:
-                dark = self._samples[-1].face.max() < DARK  # which is then why it was seen so briefly
-                readings.append(
-                    Reading(self._track, first, last, reason=Refusal.DARK if dark else Refusal.SHORT)
-                )
+                reason = Refusal.DARK if self._samples[-1].face.max() < DARK else Refusal.SHORT
+                readings.append(Reading(self._track, first, last, reason=reason))
         readings += self._given_up(0)
         self._samples.clear()
         self._start, self._thread, self._begun = None, None, False
@@ -113,24 +111,15 @@ class Gauge:
             yield from self._given_up(self._hindsight)
 
     def _believed(self, beats: list[Beat]) -> Beat | None:
-        kept = self._thread.follow(beats) if self._thread else None
-        plain = _fundamental(beats) if beats and beats[0].strength > PLAIN else None
-        if not plain:
+        thread = self._thread
+        kept = thread.follow(beats) if thread else None
+        if not (beats and beats[0].strength > PLAIN):
             return kept
-        # A rate is given up for a plain rival only once it is faint itself, and never for its own overtone.
-        if (
-            kept
-            and not _is_overtone(kept, plain)
-            and (kept.strength > PLAIN / 2 or _is_overtone(plain, kept))
-        ):
+        plain = _fundamental(beats)
+        if kept and not _gives_way(kept, plain):
             return kept
-        if (
-            not kept
-            and self._thread
-            and self._thread.credit > 0
-            and abs(plain.bpm / self._thread.bpm - 2) < 0.1
-        ):
-            return None
+        if not kept and thread and thread.credit > 0 and abs(plain.bpm / thread.bpm - 2) < 0.1:
+            return None  # only the overtone shows just now
         self._thread = Thread(plain)
         return plain
 
@@ -139,12 +128,9 @@ class Gauge:
         readings, thread = [], Thread(beat)
         while self._doubtful:
             start, end, evidence = self._doubtful.pop()
+            refused = Reading(self._track, start, end, reason=evidence.refusal)
             found = thread.follow(evidence.beats)
-            readings.append(
-                self._reading(start, end, found)
-                if found
-                else Reading(self._track, start, end, reason=evidence.refusal)
-            )
+            readings.append(self._reading(start, end, found) if found else refused)
         return readings[::-1]
 
     def _given_up(self, kept: int) -> Iterator[Reading]:
@@ -164,4 +150,10 @@ def _is_overtone(high: Beat, low: Beat) -> bool:
 
 
 def _fundamental(beats: list[Beat]) -> Beat:
-    return next((beat for beat in beats if _is_overtone(beats[0], beat)), beats[0])
+    lower = (beat for beat in beats if beat.strength >= PLAIN / 2 and _is_overtone(beats[0], beat))
+    return next(lower, beats[0])
+
+
+def _gives_way(kept: Beat, rival: Beat) -> bool:
+    """A rate is given up for its fundamental; or, once it is faint, for any but its own overtone."""
+    return _is_overtone(kept, rival) or (kept.strength <= PLAIN / 2 and not _is_overtone(rival, kept))

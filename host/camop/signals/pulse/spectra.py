@@ -42,9 +42,11 @@ def power_of(wave: Array) -> Array:
 
 
 def rate_near(bpm: float, wave: Array) -> float:
-    """The top of that peak, with no taper, so that every beat of the window counts alike."""
+    """The mean rate of that peak. It goes by the phase alone, so that every beat counts alike."""
     offsets, turns = _neighbours(len(wave))
-    return float(bpm + offsets[np.abs(turns @ (_turns(bpm, len(wave)) * wave)).argmax()])
+    turned, blur = _turns(bpm, len(wave)) * wave, _blur(len(wave), 0.4)
+    phases = np.exp(1j * np.arctan2(blur @ turned.imag, blur @ turned.real))
+    return float(bpm + offsets[np.abs(turns @ phases).argmax()])
 
 
 def amplitude_at(bpm: float, values: Array) -> Array:
@@ -88,7 +90,7 @@ def _blur(count: int, seconds: float) -> Array:
 @lru_cache(4)
 def _neighbours(count: int) -> tuple[Array, Array]:
     """Offsets in bpm across the top of a peak, and their turns."""
-    offsets = np.linspace(-1, 1, 61) * 30 * RATE / count
+    offsets = np.linspace(-1, 1, 81) * 40 * RATE / count
     return offsets, _turns(offsets[:, None], count)
 
 

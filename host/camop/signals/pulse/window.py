@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from enum import StrEnum
+from math import inf
 from typing import NamedTuple
 
 import cv2
@@ -18,6 +19,7 @@ DARK, DIM = 12, 40  # grey levels of the skin: too dark to try; dark enough to b
 RESTLESS, MOST_JUMPS = 0.25, 0.4  # face widths a second; share of frames
 SPIKE = 5.0  # times the steps around it
 FEWEST_PATCHES = 6
+KEYS_APART = 3.1  # seconds
 
 
 class Refusal(StrEnum):
@@ -78,18 +80,14 @@ def examine(samples: Sequence[Sample], start: float, end: float, method: Method)
         Refusal.PHOTOGRAPH: spectrum.quiet,
         Refusal.COMPRESSED: _is_stepped(tint_steps),
     }
-    return Evidence(
-        spectrum.beats(method), next((it for it, found in suspects.items() if found), Refusal.NOISE)
-    )
+    refusal = next((reason for reason, found in suspects.items() if found), Refusal.NOISE)
+    return Evidence(spectrum.beats(method), refusal)
 
 
 def _key_rate(times: Array) -> float | None:
     """Key frames a minute, if they are close enough together to make a rhythm."""
-    return (
-        60 / float(np.median(np.diff(times)))
-        if len(times) >= 3 and np.ptp(times) < 3.1 * (len(times) - 1)
-        else None
-    )
+    apart = float(np.median(np.diff(times))) if len(times) >= 3 else inf
+    return 60 / apart if apart <= KEYS_APART else None
 
 
 def _pooled(steps: Array, tints: Array, usable: Array) -> Array:

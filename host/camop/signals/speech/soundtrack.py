@@ -7,43 +7,40 @@ from pathlib import Path
 
 import av
 
-from camop.errors import CamopError
 from camop.geometry import Array
-from camop.media.video import ANY_TAGS
+from camop.media.video import opened
 from camop.signals.speech.voice import RATE
+
+RESTART = 1.0  # seconds
 
 
 class Soundtrack:
     """Plays a video's sound to `hear`, in step with its pictures."""
 
     def __init__(self, path: Path, hear: Callable[[float, Array], object]) -> None:
-        self._pieces, self._hear, self._played = read_sound(path), hear, -inf
+        self._pieces, self._hear = read_sound(path), hear
+        self._next = next(self._pieces, None)
+        self.present = self._next is not None
 
     def play_until(self, time: float) -> None:
-        while self._played < time and (piece := next(self._pieces, None)):
-            self._hear(*piece)
-            self._played = piece[0]
+        while self._next and self._next[0] < time:
+            self._hear(*self._next)
+            self._next = next(self._pieces, None)
 
 
 def read_sound(path: Path) -> Iterator[tuple[float, Array]]:
     """Pieces of mono sound at `RATE`, each with its time after the first picture. There may be none."""
     if path.is_dir():
         return
-    try:
-        start = _first_picture(path)
-        with av.open(str(path.absolute()), **ANY_TAGS) as container:
-            for stream in container.streams.audio[:1]:
-                if stream.codec_context is not None:
-                    yield from _mono(_decoded(container.demux(stream)), start)
-    except av.FFmpegError as error:
-        raise CamopError(
-            f"{path}: its sound cannot be read ({error.strerror}). Convert it to MP4."
-        ) from error
+    with opened(path) as (container, _):
+        for stream in container.streams.audio[:1]:
+            if stream.codec_context is not None:
+                yield from _mono(_decoded(container.demux(stream)), _first_picture(path))
 
 
 def _first_picture(path: Path) -> float:
-    with av.open(str(path.absolute()), **ANY_TAGS) as container:
-        return next((picture.time or 0.0 for picture in container.decode(video=0)), 0.0)
+    with opened(path) as (container, stream):
+        return next((picture.time or 0.0 for picture in container.decode(stream)), 0.0)
 
 
 def _decoded(packets: Iterator["av.Packet[av.AudioStream]"]) -> Iterator[av.AudioFrame]:
@@ -53,13 +50,17 @@ def _decoded(packets: Iterator["av.Packet[av.AudioStream]"]) -> Iterator[av.Audi
 
 
 def _mono(pieces: Iterator[av.AudioFrame], start: float) -> Iterator[tuple[float, Array]]:
-    form, time = None, 0.0
+    known, time = None, -inf
     for piece in pieces:
-        if form != (
-            form := (piece.format.name, piece.layout.name, piece.sample_rate)
-        ):  # broadcasts change it
-            resampler = av.AudioResampler("flt", "mono", RATE)
-        time, piece.pts = time if piece.time is None else piece.time - start, None
+        form = piece.format.name, piece.layout.name, piece.sample_rate
+        if form != known:  # a broadcast may change it
+            known, resampler = form, av.AudioResampler("flt", "mono", RATE)
+        if piece.time is None:
+            time = max(time, 0.0)
+        else:
+            if piece.time - start < time - RESTART:  # streams that were joined begin again
+                start = piece.time - time
+            time, piece.pts = piece.time - start, None
         for part in resampler.resample(piece):
             yield time, part.to_ndarray()[0]
             time += part.samples / RATE

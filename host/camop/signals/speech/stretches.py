@@ -26,7 +26,7 @@ LEAD, TAIL = 0.1, 0.16  # seconds by which speech outlasts the voice
 class Stretch:
     track: int
     name: str | None
-    box: Box  # at its middle
+    box: Box  # in the midst of its first words
     start: float
     end: float
     confidence: float
@@ -57,7 +57,7 @@ def _pieces(path: Path, pipeline: Pipeline, note: Callable[[str], object]) -> It
     for frame, faces in held_faces(read_video(path), pipeline):
         time = frame.time
         while time >= done + BLOCK + CONTEXT:
-            judged = listener.judge(max(done - CONTEXT, 0), done + BLOCK + CONTEXT, bool(listener.voice))
+            judged = listener.judge(max(done - CONTEXT, 0), done + BLOCK + CONTEXT, sound.present)
             yield from _runs(judged, done, done + BLOCK, sightings, time)
             done += BLOCK
         sound.play_until(time + AHEAD)
@@ -65,9 +65,9 @@ def _pieces(path: Path, pipeline: Pipeline, note: Callable[[str], object]) -> It
         sightings += ((time, held.face) for held in faces)
         while sightings and sightings[0][0] < time - kept:
             sightings.popleft()
-    judged = listener.judge(max(done - CONTEXT, 0), time + STEP / 2, bool(listener.voice))
+    judged = listener.judge(max(done - CONTEXT, 0), time + STEP / 2, sound.present)
     yield from _runs(judged, done, time + STEP, sightings, time + STEP)
-    if not listener.voice:
+    if not sound.present:
         note(f"{path} has no sound, so this rests on the lips alone, and is less sure.")
 
 
