@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import torch
-from material import boxed, haunted, invented
+from material import boxed, haunted, invented, save, wall
 from safetensors.torch import save_file
 
 from camop.errors import CamopError
@@ -35,8 +35,8 @@ def faces(tmp_path_factory):
     )
 
 
-def run(folder, steps, batch, rate, fresh=False):
-    return Run(folder, "test", Plan(steps, batch, rate, fresh), None, {})
+def run(folder, *plan, **options):
+    return Run(folder, "test", Plan(*plan, **options), None, {})
 
 
 def fallen(history, name):
@@ -126,7 +126,7 @@ def test_a_stopped_training_ends_as_if_it_had_not_been(photos, tmp_path, monkeyp
 
     monkeypatch.setattr(loop, "SAVE_EVERY", 0)
     plan = 3, 2, FRESH_RATE, True
-    whole, _ = lessons.teach_detector(run(tmp_path / "a", *plan), Crops([photos]))
+    whole, _ = lessons.teach_detector(run(tmp_path / "a", *plan, workers=1), Crops([photos]))
     with pytest.raises(KeyboardInterrupt):
         lessons.teach_detector(run(tmp_path / "b", *plan), Stopping([photos]))
     resumed, _ = lessons.teach_detector(run(tmp_path / "b", *plan), Later([photos]))
@@ -144,6 +144,16 @@ def test_pictures_are_read_again_if_they_change_before_training_has_begun(tmp_pa
     assert scenes_kept() == 1
     boxed(folder, 2)
     assert scenes_kept() == 2
+    folder = boxed(tmp_path / "out/test/mine", 1)
+    with pytest.raises(CamopError, match="one within the other"):
+        scenes_kept()
+
+
+def test_a_subfolder_is_a_person_and_so_is_a_loose_photo(tmp_path):
+    for name in ("a/Ann/1.jpg", "a/Ann/old/2.jpg", "b/Ann/1.jpg", "a/1.jpg", "b/1.jpg"):
+        save(wall(0), tmp_path / name)
+    owners = list(portraits.owners([tmp_path / "a", tmp_path / "b"]).values())
+    assert (owners.count("Ann"), len(set(owners))) == (3, 3)
 
 
 def test_spreading_widens_narrow_channels_and_changes_no_embedding(faces):

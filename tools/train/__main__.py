@@ -27,6 +27,7 @@ from tools.train.quantise import detector_graph, quantise, recognizer_graph
 
 CALIBRATION, SPREADING = 200, 600  # pictures
 MOST_WORKERS = 16
+SHIPPED = shipped("models")  # they label and align, whichever models are in use
 
 app = Typer(help=__doc__, add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 Out = Annotated[
@@ -55,7 +56,7 @@ def detector(
 ) -> None:
     """Train the detector on pictures whose faces are boxed."""
     run = Run(out, "detector", _plan(steps, batch, rate, 1e-4, fresh), start, {"in": folders, "empty": empty})
-    labeller = NeuralDetector(folder=shipped("models"))
+    labeller = NeuralDetector(folder=SHIPPED)
     marked = [scenes.listed(folder, labeller) for folder in folders]
     marked += [scenes.faceless(source, labeller) for source in empty or ()]
     groups, held = checks.split([scenes.kept(it, run.folder / f"scenes-{i}") for i, it in enumerate(marked)])
@@ -68,9 +69,7 @@ def detector(
 @app.command()
 def room(
     out: Out,
-    photos: Annotated[
-        list[Path], Option(exists=True, help="Any photos of people, so that it forgets no faces.")
-    ],
+    photos: Annotated[list[Path], Option(exists=True, help="Varied photos of people, against forgetting.")],
     empty: Empty = None,
     in_use: Annotated[list[Path] | None, Option(exists=True, help="A video of the room with people.")] = None,
     steps: Steps = 200,
@@ -83,10 +82,7 @@ def room(
         raise CamopError("There is no room to learn. Give a video with --empty, --in-use or both.")
     data = {"photos": photos, "empty": empty, "in use": in_use}
     run = Run(out, "room", _plan(steps, batch, rate, 1e-4), start, data)
-    labeller, recognizer = (
-        NeuralDetector(folder=shipped("models")),
-        NeuralRecognizer(folder=shipped("models")),
-    )
+    labeller, recognizer = NeuralDetector(folder=SHIPPED), NeuralRecognizer(folder=SHIPPED)
     ordinary, held_photos = checks.split(photo_scenes(photos, labeller, run.folder))
     checks.require_faces(held_photos)
     (bare, held_bare), (used, held_used) = map(
@@ -121,7 +117,7 @@ def recognizer(
         raise CamopError(f"{min(both)} is both trained on and among the --strangers. Take them out of one.")
     data = {"in": folders, "strangers": strangers, "teacher": teacher}
     run = Run(out, "recognizer", _plan(steps, batch, rate, 2e-5, fresh), start, data)
-    finder = NeuralDetector(folder=shipped("models"))
+    finder = NeuralDetector(folder=SHIPPED)
     others = portraits.aligned(unseen, finder, run.folder / "strangers")
     checks.require_strangers(others)
     faces = portraits.aligned(taught, finder, run.folder / "people")
@@ -131,18 +127,16 @@ def recognizer(
     rng = random.Random(0)
     sample = [relit(faces[number][0], rng) for number in range(SPREADING)]
     spread_channels(network, sample)
-    with run.trial(
-        network, quantise(network, partial(recognizer_graph, network), sample[:CALIBRATION])
-    ) as models:
+    int8 = quantise(network, partial(recognizer_graph, network), sample[:CALIBRATION])
+    with run.trial(network, int8) as models:
         amend("recognizer", models, thresholds=checks.thresholds(models, others))
 
 
 def _plan(steps: int, batch: int, rate: float | None, tuning_rate: float, fresh: bool = False) -> Plan:
     gpu = torch.cuda.is_available()
     workers = min(os.cpu_count() or 1, MOST_WORKERS) if gpu else 0  # a CPU is busy with the network
-    return Plan(
-        steps, batch, rate or (FRESH_RATE if fresh else tuning_rate), fresh, "cuda" if gpu else "cpu", workers
-    )
+    rate = rate or (FRESH_RATE if fresh else tuning_rate)
+    return Plan(steps, batch, rate, fresh, "cuda" if gpu else "cpu", workers)
 
 
 def _int8_detector(network: Detector, crops: Crops) -> bytes:

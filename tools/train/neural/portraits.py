@@ -43,7 +43,7 @@ class Portraits:
 def owners(folders: Sequence[Path]) -> dict[Path, str]:
     """Each file's person: the subfolder that it is in. A loose file is a person of its own."""
     return {
-        file: (file.relative_to(folder).parts or (file.name,))[0]
+        file: file.relative_to(folder).parts[0] if folder in file.parent.parents else str(file.resolve())
         for folder in folders
         for file in files_of(folder)
     }

@@ -18,7 +18,7 @@ from tools.train.networks import Network, name_of, trained
 from tools.train.neural.loop import STATE, Plan
 from tools.train.publish import publish
 
-FORMAT = 1
+REQUEST, FORMAT = "camop-training.json", 1
 
 
 class Run:
@@ -29,9 +29,11 @@ class Run:
         self.folder, self.models, self.plan, self._start = out / kind, out / "models", plan, start
         if self.models.resolve() == shipped("models").resolve():
             raise CamopError(f"{self.models} holds the shipped models. Give another --out.")
+        if start and plan.fresh:
+            raise CamopError("--start and --fresh both say where to begin. Give one.")
         asked = {"format": FORMAT, "start": start, **data}
         asked |= {key: getattr(plan, key) for key in ("steps", "batch", "rate", "fresh")}
-        request, path = json.dumps(asked, indent=2, default=self._described), self.folder / "request.json"
+        request, path = json.dumps(asked, indent=2, default=self._described), self.folder / REQUEST
         if path.exists() and path.read_text() == request:
             return
         if self.folder.exists():
@@ -70,7 +72,8 @@ class Run:
         )
 
     def _described(self, source: Path) -> str:
-        if self.folder.resolve().is_relative_to(source.resolve()):
-            raise CamopError(f"--out is inside {source}, and would be trained on. Give another.")
+        ours, theirs = self.folder.resolve(), source.resolve()
+        if ours.is_relative_to(theirs) or theirs.is_relative_to(ours):
+            raise CamopError(f"{self.folder} and {source} are one within the other. Give another --out.")
         sizes = [file.stat().st_size for file in (files_in(source) if source.is_dir() else [source])]
-        return f"{source.resolve()}: {len(sizes)} files, {sum(sizes)} bytes"
+        return f"{theirs}: {len(sizes)} files, {sum(sizes)} bytes"
