@@ -83,6 +83,7 @@ def test_someone_enrolled_after_indexing_is_found_in_a_folder_as_people_keep_the
         "./мои видео/deep/集合 1.JPG",
         "./мои видео/caf\udce9.jpg",
     }
+    assert camop("find", "Eileen", "--min-score", 1, "--json").lines == []
     assert camop("screen-time", "--json").lines == [
         {"name": "Eileen", "seconds": pytest.approx(4, abs=0.2), "appearances": 3, "files": 2}
     ]

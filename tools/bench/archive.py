@@ -31,14 +31,14 @@ HOURS, TRACKS_A_PERSON = 1000, 20
 
 
 def archive_accuracy(scratch: Path) -> None:
-    """A six-minute film with known times. Everyone is enrolled after it is indexed."""
-    made, names, columns = film(), list[str](), []
-    for options in ((), ("--detector", "cascade", "--method", "eigenfaces")):
-        index_path().unlink(missing_ok=True)
+    """Two six-minute films with known times. Everyone is enrolled after the indexing."""
+    columns: list[dict[str, float]] = []
+    for number, options in ((2, ()), (3, ()), (2, ("--detector", "cascade", "--method", "eigenfaces"))):
+        made, os.environ["CAMOP_HOME"] = film(number), str(scratch / f"home{len(columns)}")
         camop("index", made.path, *options)
-        names = names or archive_scores.enrol(made)
+        names = archive_scores.enrol(made)
         columns.append(archive_scores.score_search(made, names) | archive_scores.score_groups(made))
-    heading("measure", "networks", "cascade and eigenfaces")
+    heading("measure", "film 2", "film 3", "film 2, cascade and eigenfaces")
     for measure in columns[0]:
         row(measure, [column[measure] for column in columns], 3)
 
@@ -46,7 +46,7 @@ def archive_accuracy(scratch: Path) -> None:
 def archive_speed(scratch: Path) -> None:
     """Beside ffmpeg decoding every frame on the same cores: medians of three runs, start-up included."""
     heading("film", "index, s", "ffmpeg, s", "ratio", "index, CPU s", "ffmpeg, CPU s", "ratio")
-    for made in (film(), film(2, preset="ultrafast")):
+    for made in (film(), film(2, 2, preset="ultrafast")):
         ours, theirs = list[Run](), list[Run]()
         for _ in range(3):
             index_path().unlink(missing_ok=True)

@@ -59,9 +59,9 @@ class Film(NamedTuple):
     cuts: list[float]
 
 
-def film(minutes: int = 6, tuning: bool = False, preset: str = "veryfast") -> Film:
-    """Only the `tuning` film served to choose constants. Nobody is in both."""
-    random, people = Random(1 if tuning else 2), _cast(tuning)
+def film(number: int = 2, minutes: int = 6, preset: str = "veryfast") -> Film:
+    """Film 1 served to choose constants, and none of its people is in another."""
+    random, people = Random(number), _cast(number)
     scenery = sorted(dataset("backgrounds/scenes").iterdir())
     showings, sets, first = list[Showing](), dict[int, Path](), 0
     while first < (total := minutes * 60 * RATE):
@@ -70,17 +70,18 @@ def film(minutes: int = 6, tuning: bool = False, preset: str = "veryfast") -> Fi
         sets[first] = random.choice(scenery)
         showings += _shot(random, people, first, after)
         first = after
-    path = CACHE / f"film-{minutes}-{preset}{'-tuning' * tuning}.mp4"
+    path = CACHE / f"film{number}-{minutes}min-{preset}.mp4"
     if not path.exists():
         _encode(path, _pictures(showings, sets, total), preset)
     return Film(path, people, showings, [first / RATE for first in sets if first])
 
 
-def _cast(tuning: bool) -> list[Person]:
+def _cast(number: int) -> list[Person]:
+    tuning = number == 1
     clips = {who: sorted(dataset("video/signers").glob(f"{who}_*")) for who in ("a" if tuning else "bcd")}
     speaker = "s1" if tuning else "s26"
     clips[speaker] = sorted(dataset("grid").glob(f"{speaker}/*.mpg"))
-    famous = celebrities()[tuning::2]
+    famous = celebrities()[1::2] if tuning else celebrities()[::2][8 * (number - 2) :]
     others = [folder for folder in sorted(dataset("lfw").iterdir()) if len(list(folder.glob("*"))) in (2, 3)]
     return [
         *(Person(f"person {who}", files[:1], files[1:]) for who, files in clips.items()),

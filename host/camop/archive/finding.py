@@ -71,6 +71,7 @@ def finder(
 class Finder:
     def __init__(self, db: Database, roster: Roster, detector: str | None = None) -> None:
         self.db, self.roster, self._detector = db, roster, detector
+        self.min_score: float | None = None  # in place of the threshold that suits the index's size
         self._enrolled = {key_of(name): name for name in roster.names}
 
     @cached_property
@@ -153,17 +154,18 @@ class Finder:
         A look that the user has named as someone other than `key` is not theirs, however alike.
         """
         recognizer = self.roster.recognizer
-        needed = (
-            max(recognizer.known, threshold(recognizer, len(self._looks) * len(faces), STRANGERS)) - leniency
-        )
+        usual = max(recognizer.known, threshold(recognizer, len(self._looks) * len(faces), STRANGERS))
+        needed = (self.min_score or usual) - leniency
         probes = faces[:: -max(len(faces) // MOST_PROBES, 1)]
         query = f"SELECT id, total FROM looks WHERE id {AMONG} AND coalesce(key = ?, 1)"
         looks = self.db.execute(query, (listed(self._looks.near(probes, needed - VOUCHING)), key)).fetchall()
         if not looks:
             return []
         means = unpacked([total for _, total in looks], TOTAL)
-        plausible = (means @ faces.T).max(axis=1) >= recognizer.same - 2 * VOUCHING
-        bars = np.where(score(means) >= needed + VOUCHING, min(recognizer.same, needed), needed)
+        plausible = (means @ faces.T).max(axis=1) >= min(recognizer.same, needed) - 2 * VOUCHING
+        bars = np.where(
+            score(means) >= needed + VOUCHING, min(self.min_score or recognizer.same, needed), needed
+        )
         bar_of = {
             look: float(bar) for (look, _), bar, kept in zip(looks, bars, plausible, strict=True) if kept
         }

@@ -141,6 +141,9 @@ def find(
     ],
     speaking: Annotated[bool, typer.Option("--speaking", help="Only while the first one speaks.")] = False,
     top: Annotated[int | None, typer.Option(min=1, metavar="N", help="Only the best so many.")] = None,
+    min_score: Annotated[
+        float | None, typer.Option(min=0.2, max=1, metavar="S", help="[default: 0.4 or more]")
+    ] = None,
     gap: Annotated[float, typer.Option(min=0, metavar="S", help="Join appearances this close.")] = 0.5,
     export: Annotated[
         list[Path] | None, typer.Option(metavar="OUT", help="Write an .html, .csv, .vtt, .edl or .otio file.")
@@ -159,6 +162,7 @@ def find(
     if any(target.suffix.lower() not in exporting.SUFFIXES for target in export or ()):
         raise typer.BadParameter(f"end its name in {', '.join(exporting.SUFFIXES)}.", param_hint="--export")
     with finder(method and method.value, detector and detector.value, say) as search:
+        search.min_score = min_score
         found = search.find(people, gap, speaking)[:top]
         _list(found, as_json)
         if speaking and not found:
