@@ -142,7 +142,9 @@ class Finder:
         photos.recognizer = recognizer = self.roster.recognizer
         if not recognizer.usable(face := photos.subject(file)):
             raise CamopError(f"{file}: the face is too poor to search by. Use a larger or sharper picture.")
-        hits = self._matches(face.embedding[None], lambda embeddings: embeddings @ face.embedding)
+        hits = self._matches(
+            face.embedding[None], lambda them: them @ face.embedding - recognizer.discount(them)
+        )
         name = self.roster.identify(face).name
         return hits + (self._witnessed(key_of(name)) if name else [])
 

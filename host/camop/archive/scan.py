@@ -1,7 +1,6 @@
 """A worker's whole job: the faces in one photo, or in one piece of a video."""
 
 from functools import cache
-from math import inf
 
 import cv2
 import numpy as np
@@ -15,7 +14,6 @@ from camop.archive.take import Take
 from camop.detectors import detector_called
 from camop.errors import CamopError
 from camop.faces.detector import Detector
-from camop.faces.face import Face
 from camop.faces.recognizer import Recognizer
 from camop.geometry import Image
 from camop.media.skim import Skim, Skimmed
@@ -98,7 +96,7 @@ class Viewing:
         width, height = skimmed.upright.size_of(skimmed.picture)
         if not self._sweep or self._sweep.size != (width, height):
             self._sweep, history.scale = Sweep(width, height), SIDE / max(width, height)
-        shown = {number: take for number, take in self._takes.items() if take.end == inf}
+        shown = {number: take for number, take in self._takes.items() if not take.lost}
         unchanged = {
             n
             for n, take in shown.items()
@@ -118,26 +116,28 @@ class Viewing:
             take = self._takes[track.number]
             if track.seen and track.number not in unchanged:
                 self._attend(track, image)
-            elif not track.seen and take.end == inf:
+            elif not track.seen and not take.lost:
                 take.end = history.sharpest(take.box, take.seen_at, now.time)[1]
 
     def _begin(self, tracks: list[Track], image: Image) -> None:
         """The search comes round only now and then, so each new face is followed back to where it came in."""
         history, later = self._history, self._history.now
-        pending = {track.number: (track.box, glimpse(image, track.box)) for track in tracks}
+        pending = {track.number: (track.box, glimpse(image, track.box), later) for track in tracks}
         for track in tracks:
             self._takes[track.number] = Take(history.moments[0].since, later, track.box)
         for moment in list(history.moments)[-2::-1] if pending else ():
             if not moment.source:
                 continue
-            moved = [number for number, (box, _) in pending.items() if history.differ(box, moment, later)]
+            moved = [
+                number for number, (box, _, seen) in pending.items() if history.differ(box, moment, seen)
+            ]
             earlier = moment.source.upright(moment.source.picture) if moved else image
             for number in moved:
-                box, look = pending.pop(number)
+                box, look, _ = pending.pop(number)
                 faces = self._scout.find_by((), earlier, [(box, False)], ())
                 face = max(faces, key=lambda face: face.box.iou(box), default=None)
                 if face and (before := glimpse(earlier, face.box)) @ look > LIKE_THE_NEXT:
-                    pending[number] = face.box, before
+                    pending[number] = face.box, before, moment
                 else:
                     self._takes[number].start = history.sharpest(box, moment.time, later.time)[1]
             later = moment
@@ -145,21 +145,18 @@ class Viewing:
     def _attend(self, track: Track, image: Image) -> None:
         """Embed the face if it is new, doubtful or due, and begin another take if it is someone else's."""
         take, now, box = self._takes[track.number], self._history.now, track.box
-        levels, when = self._history.sharpest(box, take.seen_at, now.time)
-        sudden = take.jolted(levels) or take.end < inf
+        levels, when = self._history.sharpest(box, take.end if take.lost else take.seen_at, now.time)
+        sudden = take.jolted(levels) or take.lost
         take.in_doubt |= sudden
         look = glimpse(image, box)
         if box.w >= SMALLEST and (sudden or take.due(now.time, look)):
-            portrait = self._recognizer.portrait(image, self._sharpened(image, track.face))
+            portrait = self._recognizer.portrait(image, self._scout.face_at(image, box) or track.face)
             if take.is_another(portrait, self._recognizer) or (levels > CUT and sudden and not take.has_face):
                 self._close(track.number, when)
                 take = self._takes[track.number] = Take(when, now, box)
             take.learn(now.time, look, portrait, self._recognizer)
         take.looked = now
         take.place(now.time, box)
-
-    def _sharpened(self, image: Image, face: Face) -> Face:
-        return self._scout.face_at(image, face.box) or face
 
     def _close(self, number: int, time: float) -> None:
         if (take := self._takes.pop(number)).has_face:

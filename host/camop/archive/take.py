@@ -30,6 +30,10 @@ class Take:
         self._checks, self._checked_at, self._wait = 0, -inf, FIRST_WAIT / 2
         self.in_doubt = False  # it may have changed hands, and no face since has been fit to tell
 
+    @property
+    def lost(self) -> bool:
+        return self.end < inf
+
     def place(self, time: float, box: Box) -> None:
         self.seen_at, self.box, self.end = time, box, inf
         if time - self._places[-1][0] >= 1:

@@ -44,7 +44,7 @@ def cluster(address: str) -> Iterator[tuple[Executor, int]]:
     try:
         from distributed import Client
     except ImportError as error:
-        raise CamopError("--scheduler needs Dask. Install it: pip install 'camop[cluster]'.") from error
+        raise CamopError("--scheduler needs Dask. In camop's folder: pip install -e '.[cluster]'.") from error
     logging.getLogger("distributed").setLevel(logging.CRITICAL)
     try:
         client = Client(address, timeout=CONNECTING, set_as_default=False)

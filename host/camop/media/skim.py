@@ -96,6 +96,7 @@ class Skim:
         """Sets the decoder for each packet. None comes last, to empty it."""
         decoder, steps = stream.codec_context, deque[int](maxlen=8)
         tick, independent = float(stream.time_base or 0), decoder.codec.intra_only
+        decoder.options = {"skip_loop_filter": "bidir"}  # on other pictures, the blocks would build up
         first = inf if self._start else -inf
         for packet in packets_of(container, stream):
             wanted = True
