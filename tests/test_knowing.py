@@ -87,6 +87,13 @@ def test_the_chosen_rate_sets_the_threshold(camop):
     assert camop("verify", COLLINS, HOPPER, "--false-accepts", "0").status == 2
 
 
+def test_a_folder_stands_for_its_photos(camop, gallery, tmp_path):
+    save(tmp_path / "альбом" / "trip" / "one.JPG", variant(HOPPER))
+    (tmp_path / "альбом" / "Thumbs.db").touch()
+    (line,) = camop("identify", "альбом", "--json").lines
+    assert (line["file"], line["faces"][0]["name"]) == ("альбом/trip/one.JPG", "Grace")
+
+
 def test_search_ranks_by_likeness_and_filters_by_description(camop, gallery, tmp_path):
     photo = save(tmp_path / "again.png", variant(HOPPER))
     first, second = camop("search", photo, "--top", 2, "--json").lines

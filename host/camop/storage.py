@@ -46,7 +46,11 @@ def replacing(path: Path) -> Iterator[Path]:
     """Gives an empty draft. It takes the file's place in one step, once it is whole and on the disk."""
     path = path.resolve()
     draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}.draft")
-    os.close(create_private(draft))
+    try:
+        os.close(create_private(draft))
+    except OSError as error:
+        error.filename = str(path)  # the name that the user gave
+        raise
     try:
         yield draft
         flush(draft)

@@ -48,6 +48,15 @@ class Gender(StrEnum):
     male = "male"
 
 
+def _photos_in(paths: Sequence[str]) -> Iterator[str]:
+    """A folder stands for its photos. One with none is passed on, to fail like any other bad path."""
+    from camop.media.stills import files_in, is_still
+
+    for path in paths:
+        inside = filter(is_still, files_in(Path(path))) if Path(path).is_dir() else ()
+        yield from [str(file) for file in inside] or [path]
+
+
 def _each(files: Sequence[str], work: Callable[[str], Result], threads: int) -> Iterator[tuple[str, Result]]:
     """Results in order, several files at a time. A failure is reported, and makes the exit status 1."""
     from collections import deque
@@ -55,7 +64,7 @@ def _each(files: Sequence[str], work: Callable[[str], Result], threads: int) -> 
 
     failed = False
     with ThreadPoolExecutor(threads) as pool:
-        jobs = ((file, pool.submit(work, file)) for file in files)
+        jobs = ((file, pool.submit(work, file)) for file in _photos_in(files))
         running = deque(islice(jobs, 4 * threads))
         while running:
             file, job = running.popleft()
@@ -67,6 +76,11 @@ def _each(files: Sequence[str], work: Callable[[str], Result], threads: int) -> 
                 failed = True
     if failed:
         raise typer.Exit(1)
+
+
+def _threads_each(images: Sequence[str], threads: int) -> int:
+    """Many photos share the threads better than one network does."""
+    return threads if len(images) == 1 and not Path(images[0]).is_dir() else 1
 
 
 def _place(face: "Face") -> str:
@@ -102,7 +116,7 @@ def detect(
     from camop.faces.describer import Categoriser
     from camop.faces.photos import Photos
 
-    each = threads if len(images) == 1 else 1
+    each = _threads_each(images, threads)
     photos = Photos(
         each, cropped, min_score, say, detector_called(detector.value, each) if detector else None
     )
@@ -190,7 +204,7 @@ def identify(
     from camop.people.gallery import Gallery
     from camop.people.roster import Roster
 
-    photos, gallery = Photos(threads if len(images) == 1 else 1, cropped, note=say), Gallery()
+    photos, gallery = Photos(_threads_each(images, threads), cropped, note=say), Gallery()
     if not (enrolled := gallery.people()):
         say("Nobody is enrolled, so everyone is a stranger. Use `camop enroll NAME PHOTO`.")
     if method is MethodName.eigenfaces and enrolled:

@@ -36,7 +36,7 @@ class Describer:
     def __init__(self, recognizer: OpenRecognizer, folder: Path | None = None) -> None:
         entry, content = read_model("describer", folder)
         self.recognizer, self.hash = recognizer, str(entry["sha256"])
-        self._head, _ = recognizer.head(content, entry["path"])
+        self._head, _ = recognizer.head(content, entry["path"], "Run `make heads`.")
 
     def __call__(self, portrait: Portrait) -> Description:
         outputs = self._head(_looks(portrait))

@@ -23,7 +23,9 @@ class OpenRecognizer(NeuralRecognizer):
         """For the description field of a head that is trained on these looks."""
         return json.dumps({"format": FORMAT, "recognizer": self.hash, **more})
 
-    def head(self, content: bytes, source: object) -> tuple[Head, dict[str, Any]]:
+    def head(
+        self, content: bytes, source: object, cure: str = "Train it again."
+    ) -> tuple[Head, dict[str, Any]]:
         """A head that was trained on these looks, and its label."""
         from ai_edge_litert.schema_py_generated import Model
 
@@ -32,11 +34,11 @@ class OpenRecognizer(NeuralRecognizer):
             label = json.loads(Model.GetRootAs(content).Description())
             version, recognizer = label["format"], label["recognizer"]
         except (NetworkError, ValueError, TypeError, KeyError) as error:
-            raise NetworkError(f"{source}: not a network that camop trained. Train it again.") from error
+            raise NetworkError(f"{source}: not a network that camop trained. {cure}") from error
         if version > FORMAT:
             raise NetworkError(f"{source}: written by a newer camop. Upgrade camop.")
         if recognizer != self.hash:
-            raise NetworkError(f"{source}: trained for another recognizer. Train it again.")
+            raise NetworkError(f"{source}: trained for another recognizer. {cure}")
         return head, label
 
     def _portrait(self, crop: Image, outputs: list[Output]) -> Portrait:

@@ -92,7 +92,11 @@ class Session:
 
     def __init__(self, content: bytes, threads: int, height: int, width: int) -> None:
         self._interpreter = interpreter = new_interpreter(content, threads, (1, height, width, 3))
-        self._input = interpreter.tensor(interpreter.get_input_details()[0]["index"])
+        (pixels,) = interpreter.get_input_details()
+        scale, zero = pixels["quantization"]
+        if abs(scale * 127.5 - 1) > 0.01 or abs(zero) > 1:
+            raise ValueError("its input is not the pixel minus 128")
+        self._input = interpreter.tensor(pixels["index"])
         outputs = [
             Output(interpreter, d["index"], *d["quantization"]) for d in interpreter.get_output_details()
         ]
