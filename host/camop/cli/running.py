@@ -97,8 +97,8 @@ def run(
 ) -> None:
     """Follow the presenter and serve the console, until stopped. Options override settings.toml."""
     import camop.remote.server  # noqa: F401  now, so that a recording's first frames do not wait for it
-    from camop.__main__ import outdated, restart
     from camop.appliance.service import Appliance
+    from camop.handover import outdated, restart
     from camop.paths import home
     from camop.remote.client import sole_runner
     from camop.remote.secret import link_to
