@@ -27,6 +27,7 @@ lint: all .venv/.dev .venv/.stubs
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/mypy --config-file tools/mypy-device.ini
+	$(BIN)/lint-imports
 
 micropython: .venv/micropython/bin/micropython
 

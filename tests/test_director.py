@@ -64,7 +64,9 @@ def test_the_group_is_framed_by_its_middle():
 
 def look(degrees, quality=0.9):
     """A face so many degrees from the enrolled one, in the embedding's space."""
-    return Portrait(None, np.array([np.cos(np.radians(degrees)), np.sin(np.radians(degrees))]), quality)
+    return Portrait(
+        None, np.pad([np.cos(np.radians(degrees)), np.sin(np.radians(degrees))], (0, 510)), quality
+    )
 
 
 def identifier():

@@ -2,6 +2,7 @@
 
 import sqlite3
 from contextlib import closing
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -11,7 +12,6 @@ from hypothesis import strategies as st
 from pictures import CAMERAMAN, COLLINS, HOPPER, save, variant
 
 from camop.classic.eigensvm import EigenSvm, inner
-from camop.faces.learnt import learnt
 from camop.faces.photos import Photos
 from camop.faces.recognizer import NeuralRecognizer, Portrait
 from camop.media.stills import read_image
@@ -19,6 +19,7 @@ from camop.people.enrolment import enrol
 from camop.people.gallery import Gallery
 from camop.people.odds import fit_tail, naming_threshold, threshold
 from camop.people.roster import Roster
+from camop.people.verification import verify_pair
 
 PEOPLE = {"Eileen": COLLINS, "Grace": HOPPER, "Tom": CAMERAMAN}
 RECOGNIZER = NeuralRecognizer()
@@ -69,13 +70,17 @@ def test_poor_faces_and_twins_get_no_guess():
     assert [roster.identify(face)[::2] for roster, face in asked] == [(None, False)] * 3 + [(None, True)]
 
 
-def test_infants_are_not_taken_for_each_other():
-    infant = learnt("infant")["embedding"]
-    one, other = (0.7 * infant + 0.714 * axis for axis in np.eye(512)[:2])
-    roster = Roster(RECOGNIZER, {"Ada": [one]})
-    assert one @ other > roster.known
-    assert roster.identify(Portrait(None, other, 0.9))[::2] == (None, False)
-    assert roster.identify(Portrait(None, one, 0.9)).name == "Ada"
+def test_two_blurred_strangers_are_not_taken_for_one():
+    def blurred(photo):
+        crop = Photos().subject(photo).crop
+        return RECOGNIZER.embed(
+            cv2.resize(cv2.resize(crop, (11, 11), interpolation=cv2.INTER_AREA), (112, 112))
+        )
+
+    one, other = (replace(blurred(photo), quality=0.9) for photo in (COLLINS, HOPPER))
+    assert one.likeness(other) > RECOGNIZER.same
+    assert verify_pair(RECOGNIZER, one, other, 1e-4)[::2] == (False, False)
+    assert Roster(RECOGNIZER, {"Eileen": [one.embedding]}).identify(other).name is None
 
 
 def test_the_chosen_rate_sets_the_threshold(camop):

@@ -2,11 +2,8 @@
 
 import os
 import sys
-from typing import NoReturn
 
-from camop.paths import deployed
-
-HANDED = "CAMOP_PROGRAM"  # set in a deployed program's environment
+from camop.handover import HANDED, outdated, restart
 
 
 def main() -> None:
@@ -16,16 +13,6 @@ def main() -> None:
     from camop import cli
 
     cli.main()
-
-
-def outdated() -> bool:
-    return str(deployed("host") or "") != os.environ.get(HANDED, "")
-
-
-def restart() -> NoReturn:
-    program = str(deployed("host") or "")
-    environment = os.environ | {HANDED: program, "PYTHONPATH": program}
-    os.execve(sys.executable, [sys.executable, "-Pm", "camop", *sys.argv[1:]], environment)
 
 
 if __name__ == "__main__":

@@ -33,6 +33,7 @@ BENCHMARKS = {
         (aarch64.aarch64, detectors.detectors, fallback.fallback),
         (
             recognition.lfw,
+            recognition.blur,
             recognition.strangers,
             recognition.fairness,
             recognition.describe,

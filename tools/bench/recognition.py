@@ -15,6 +15,7 @@ from camop.faces.face import main_face
 from camop.faces.photos import Photos
 from camop.faces.recognizer import Portrait
 from camop.geometry import Array, Box, Image
+from camop.learning.jitter import streaked
 from camop.media.stills import read_image
 from camop.people.gallery import Gallery
 from camop.people.search import Search
@@ -35,11 +36,7 @@ def shrunk(image: Image, _: np.random.Generator) -> Image:
 
 
 def blurred(image: Image, chance: np.random.Generator) -> Image:
-    streak = np.zeros((BLUR, BLUR), np.float32)
-    streak[BLUR // 2] = 1
-    turn = cv2.getRotationMatrix2D((BLUR // 2, BLUR // 2), chance.uniform(0, 180), 1)
-    turned = cv2.warpAffine(streak, turn, (BLUR, BLUR))
-    return cv2.filter2D(image, -1, turned / turned.sum())
+    return streaked(image, BLUR, chance)
 
 
 def subjects(lines: Sequence[Any], side: int = LFW_SIDE) -> list[Any]:
@@ -104,6 +101,29 @@ def _listed(scores: Array, files: list[Path]) -> float:
     return 100 * float(np.mean([fold[(by_fold.sum(1) - fold).argmax()] for fold in by_fold.T]))
 
 
+def blur(scratch: Path) -> None:
+    """Pairs of 700 LFW photos, both blurred by motion, at the threshold of `verify`."""
+    files = sorted(dataset("lfw").glob("*/*.jpg"))[:700]
+    recognizer, records = (
+        Photos().recognizer,
+        subjects(camop("detect", "--embed", *_changed(files, blurred, scratch)).lines),
+    )
+    usable = [i for i, face in enumerate(records) if face and face["quality"] >= recognizer.min_quality]
+    embeddings, names = (
+        np.array([records[i]["embedding"] for i in usable]),
+        np.array([files[i].parent.name for i in usable]),
+    )
+    pairs = np.triu_indices(len(usable), 1)
+    same = (names[:, None] == names)[pairs]
+    heading(f"{len(usable)} usable", "Strangers accepted, %", "True pairs accepted, %")
+    for label, scores in (
+        ("cosine", embeddings @ embeddings.T),
+        ("discounted", recognizer.likeness_to(embeddings)(embeddings)),
+    ):
+        accepted = scores[pairs] >= recognizer.same
+        row(label, (100 * accepted[~same].mean(), 100 * accepted[same].mean()), 2)
+
+
 def strangers(_: Path) -> None:
     """25 LFW people enrolled from five photos each, against every other LFW person."""
     people = celebrities()[:25]
@@ -123,7 +143,7 @@ def strangers(_: Path) -> None:
 def fairness(_: Path) -> None:
     """False accepts in 10,000 pairs within groups of UTKFace, at the thresholds for a pair and for a name."""
     recognizer = Photos().recognizer
-    # Infants of the other folds made the mean infant.
+    # Infants of the other folds helped to find the murk.
     everyone = [f for f in faces.utkface() if recognizer.usable(f.portrait) and (f.age > 3 or not f.fold)]
     adults = [face for face in everyone if face.age >= 13]
     ages = ((0, 3), (4, 12), (13, 29), (30, 59), (60, 120))
@@ -142,9 +162,11 @@ def fairness(_: Path) -> None:
     )
     for name, group in groups.items():
         embeddings = np.array([face.portrait.embedding for face in group])
-        pairs, discounts = np.triu_indices(len(group), 1), recognizer.discount(embeddings)
-        raw = (embeddings @ embeddings.T)[pairs]
-        scores = raw - np.maximum.outer(discounts, discounts)[pairs]
+        pairs = np.triu_indices(len(group), 1)
+        raw, scores = (
+            (embeddings @ embeddings.T)[pairs],
+            recognizer.likeness_to(embeddings)(embeddings)[pairs],
+        )
         above = (scores >= recognizer.same, scores >= recognizer.known)
         distinct = above[1] & (raw < faces.ONE_PERSON)
         row(

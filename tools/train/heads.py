@@ -1,4 +1,4 @@
-"""Train what rests on the recognizer, the describer, the bank of guests and the mean infant: `make heads`."""
+"""Train what rests on the recognizer, the describer, the bank of guests and the murk: `make heads`."""
 
 from collections.abc import Sequence
 
@@ -10,7 +10,7 @@ from camop.faces.looks import OpenRecognizer
 from camop.geometry import Array, Image
 from camop.learning.dense import Recipe, Slope, fit
 from camop.learning.int8 import to_tflite
-from camop.learning.jitter import covered, jittered
+from camop.learning.jitter import covered, jittered, streaked
 from camop.paths import in_use
 from tools.train import faces
 from tools.train.faces import Labelled
@@ -18,6 +18,7 @@ from tools.train.publish import publish, publish_arrays
 
 RECIPE = Recipe(hidden=(96,), epochs=10, batch=128, rate=1e-3, l2=3e-3, dropout=0.3)
 VIEWS = 6  # of each face
+MURKY = 4  # directions
 SMOOTHING = 0.02  # keeps the logits in a range that int8 resolves well
 
 
@@ -72,9 +73,19 @@ def bank(people: Sequence[Labelled], recognizer: OpenRecognizer) -> Array:
     return np.asarray(np.rint(embeddings * 15 / np.abs(embeddings).max(2, keepdims=True)), np.int8)
 
 
-def mean_infant(people: Sequence[Labelled]) -> Array:
-    total = np.sum([face.portrait.embedding for face in people if face.age <= 3], axis=0)
-    return np.asarray(total / np.linalg.norm(total))
+def murk(people: Sequence[Labelled], recognizer: OpenRecognizer) -> Array:
+    """The directions in which infants, and blurred or tiny faces, lean whoever they are."""
+    chance = np.random.default_rng(0)
+    embeddings = [face.portrait.embedding for face in people if face.age <= 3]
+    for face in [face for face in people if np.isnan(face.age)][:200]:
+        crop = face.portrait.crop
+        tiny = (cv2.resize(crop, (side, side), interpolation=cv2.INTER_AREA) for side in (14, 20))
+        spoilt = [
+            *(cv2.resize(it, crop.shape[:2]) for it in tiny),
+            *(streaked(crop, n, chance) for n in (11, 15)),
+        ]
+        embeddings += [recognizer.embed(it).embedding for it in spoilt]
+    return np.asarray(np.linalg.svd(embeddings, full_matrices=False)[2][:MURKY])
 
 
 def main() -> None:
@@ -83,7 +94,7 @@ def main() -> None:
     publish("describer", describer(*examples(people, recognizer), recognizer), models)
     mark = {"recognizer": np.array(recognizer.hash)}
     publish_arrays("guests", {"embeddings": bank(people, recognizer)} | mark, models)
-    publish_arrays("infant", {"embedding": mean_infant(people)} | mark, models)
+    publish_arrays("murk", {"directions": murk(people, recognizer)} | mark, models)
 
 
 if __name__ == "__main__":

@@ -143,7 +143,7 @@ class Finder:
         if not recognizer.usable(face := photos.subject(file)):
             raise CamopError(f"{file}: the face is too poor to search by. Use a larger or sharper picture.")
         hits = self._matches(
-            face.embedding[None], lambda them: them @ face.embedding - recognizer.discount(them)
+            face.embedding[None], lambda them: recognizer.likeness_to(face.embedding[None])(them)[:, 0]
         )
         name = self.roster.identify(face).name
         return hits + (self._witnessed(key_of(name)) if name else [])

@@ -44,10 +44,10 @@ class Looks:
             self._recognizer.known + MARGIN[self._recognizer.name] + POOR_MARGIN * (quality < CLEAR_QUALITY)
         )
         places = shortlist(self._sketches, embedding, needed)
-        needed += float(self._recognizer.discount(embedding))
         tried = {self._ids[place]: place for place in places}
         rows = self._db.execute(f"SELECT id, total FROM looks WHERE id {AMONG}", (listed(tried),)).fetchall()
-        if rows and (scores := unpacked([row[1] for row in rows], TOTAL) @ embedding).max() >= needed:
+        likeness = self._recognizer.likeness_to(embedding[None])
+        if rows and (scores := likeness(unpacked([row[1] for row in rows], TOTAL))).max() >= needed:
             look, total = rows[scores.argmax()]
             at = tried[look] * BITS // 8
             self._sketches[at : at + BITS // 8] = set_total(

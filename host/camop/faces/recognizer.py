@@ -15,7 +15,8 @@ from camop.faces.network import Network, Output
 from camop.geometry import Array, Image
 
 POOR, NEAR_MISS = 0.08, 0.2  # of quality above the least; of score below the threshold
-CHILDLIKE = 0.2  # the likeness to the mean infant that hardly an adult passes
+# The network finds infants alike, and blurred or tiny faces too. What two share of that murk is taken off.
+USUAL_MURK, MURK_WEIGHT = 0.06, 1.5
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -52,14 +53,20 @@ class Recognizer(ABC):
         """Junk resembles other junk, so a poor portrait must never be matched or enrolled."""
         return portrait.quality >= self.min_quality
 
-    def discount(self, embeddings: Array) -> Array:
-        """What to take off each one's scores, for being of a kind that this recognizer finds all alike."""
-        return np.zeros(embeddings.shape[:-1], np.float32)
+    def murk(self, embeddings: Array) -> Array:
+        """The part of each embedding that says what kind of picture it is, and not whose."""
+        return embeddings[..., :0]
+
+    def likeness_to(self, faces: Array) -> Callable[[Array], Array]:
+        """A function that scores one embedding, or several, against each of these."""
+        theirs = self.murk(faces).T
+        return lambda embeddings: embeddings @ faces.T - _discount(self.murk(embeddings) @ theirs)
 
     def verdict(self, score: float, threshold: float, *portraits: Portrait) -> bool | None:
-        """Whether the discounted score makes them one person. None: no telling, as poor faces score low."""
+        """Whether that score makes them one person. None: no telling, as poor faces score low."""
         spare = min(portrait.quality for portrait in portraits) - self.min_quality
-        doubt = max(NEAR_MISS * (spare < POOR), *(float(self.discount(it.embedding)) for it in portraits))
+        murkiest = max(np.square(self.murk(portrait.embedding)).sum() for portrait in portraits)
+        doubt = max(NEAR_MISS * (spare < POOR), float(_discount(murkiest)))
         if spare < 0 or threshold - doubt < score < threshold:
             return None
         return score >= threshold
@@ -79,15 +86,19 @@ class NeuralRecognizer(Recognizer):
     def embed(self, crop: Image) -> Portrait:
         return self._portrait(crop, self.network.run(crop))
 
-    def discount(self, embeddings: Array) -> Array:
-        return np.asarray(np.maximum(embeddings @ self._infant - CHILDLIKE, 0))
+    def murk(self, embeddings: Array) -> Array:
+        return np.asarray(embeddings @ self._murky)
 
     @cached_property
-    def _infant(self) -> Array:
-        model = learnt("infant")
-        return np.asarray(model["embedding"] * (model["recognizer"] == self.hash))
+    def _murky(self) -> Array:
+        model = learnt("murk")
+        return np.asarray(model["directions"].T * (model["recognizer"] == self.hash))
 
     def _portrait(self, crop: Image, outputs: list[Output]) -> Portrait:
         vector = outputs[-1].at(0)
         length = float(np.linalg.norm(vector))
         return Portrait(crop, vector / max(length, 1e-6), length)
+
+
+def _discount(shared_murk: Array) -> Array:
+    return np.asarray(MURK_WEIGHT * np.maximum(shared_murk - USUAL_MURK, 0))

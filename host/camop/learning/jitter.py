@@ -32,3 +32,12 @@ def covered(crop: Image, chance: np.random.Generator) -> Image:
     x, y = chance.integers(len(crop) - width), chance.integers(len(crop) - height)
     hidden[y : y + height, x : x + width] = chance.uniform(0.1, 1) * chance.uniform(150, 255, 3)
     return hidden
+
+
+def streaked(image: Image, length: int, chance: np.random.Generator) -> Image:
+    """Blurred by a motion of so many pixels, in any direction."""
+    streak = np.zeros((length, length), np.float32)
+    streak[length // 2] = 1
+    turn = cv2.getRotationMatrix2D((length // 2, length // 2), chance.uniform(0, 180), 1)
+    turned = cv2.warpAffine(streak, turn, (length, length))
+    return cv2.filter2D(image, -1, turned / turned.sum())

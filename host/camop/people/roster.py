@@ -43,6 +43,7 @@ class Roster:
         ]
         self._starts = np.cumsum([0] + [len(group) for group in groups])
         self._faces = np.array([face for group in groups for face in group], np.float32)
+        self._likeness = recognizer.likeness_to(self._faces) if people else np.asarray
         self.known = naming_threshold(recognizer, len(self._faces), rate)
 
     @classmethod
@@ -83,8 +84,7 @@ class Roster:
         """The likeness of each embedding to each of `names`, with no say for the heads."""
         if not self.names:
             return np.empty((*embeddings.shape[:-1], 0), np.float32)
-        likeness = np.maximum.reduceat(embeddings @ self._faces.T, self._starts[:-1], axis=-1)
-        return np.asarray(likeness - self.recognizer.discount(embeddings)[..., None])
+        return np.asarray(np.maximum.reduceat(self._likeness(embeddings), self._starts[:-1], axis=-1))
 
     def scores(self, portrait: Portrait) -> Array:
         """The likeness to each of `names`. A person's trained head sways the close calls."""

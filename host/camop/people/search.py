@@ -1,6 +1,6 @@
 """Search the enrolled faces by likeness, by description, or both."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
@@ -8,6 +8,7 @@ import numpy as np
 
 from camop.faces.describer import Describer, Description
 from camop.faces.recognizer import Portrait, Recognizer
+from camop.geometry import Array
 from camop.people.gallery import Gallery
 from camop.people.stored import bring_up_to_date, from_png
 
@@ -42,13 +43,14 @@ class Search:
     def __init__(self, gallery: Gallery, recognizer: Recognizer, describer: Describer | None = None) -> None:
         """Without `describer` it searches by likeness alone."""
         bring_up_to_date(gallery, recognizer)
+        self._recognizer = recognizer
         self._gallery, self._describer, self._rows = gallery, describer, gallery.embeddings(recognizer.hash)
 
     def like(self, portrait: Portrait, wanted: Wanted = Wanted()) -> Iterator[Hit]:  # noqa: B008
         """Best first. Faces are described only as far down as the caller reads."""
         if not self._rows:
             return
-        scores = self._embeddings @ portrait.embedding
+        scores = self._likeness(portrait.embedding)
         bar = np.partition(scores, -min(FIRST, len(scores)))[-min(FIRST, len(scores))]
         for part in (scores >= bar, scores < bar):
             (rows,) = part.nonzero()
@@ -70,10 +72,9 @@ class Search:
         self._gallery.store_descriptions(self._describer.hash, fresh)
 
     @cached_property
-    def _embeddings(self) -> np.ndarray:
-        return np.frombuffer(b"".join(row.embedding for row in self._rows), "<f4").reshape(
-            len(self._rows), -1
-        )
+    def _likeness(self) -> Callable[[Array], Array]:
+        packed = b"".join(row.embedding for row in self._rows)
+        return self._recognizer.likeness_to(np.frombuffer(packed, "<f4").reshape(len(self._rows), -1))
 
     @cached_property
     def _remembered(self) -> dict[int, Description]:

@@ -16,8 +16,8 @@ class Verification(NamedTuple):
 
 
 def verify_pair(recognizer: Recognizer, a: Portrait, b: Portrait, rate: float) -> Verification:
-    discount = max(float(recognizer.discount(face.embedding)) for face in (a, b))
-    score, bar = a.likeness(b) - discount, threshold(recognizer, 1, rate)
+    score = float(recognizer.likeness_to(a.embedding[None])(b.embedding)[0])
+    bar = threshold(recognizer, 1, rate)
     same = recognizer.verdict(score, bar, a, b)
     return Verification(bool(same), score, same is not None, bar)
 
