@@ -122,6 +122,7 @@ def test_a_viewer_and_a_push_get_the_programme_while_another_viewer_is_stalled(b
     bench.settle(f'push.url = "rtmp://127.0.0.1:{port}/live/stream-key"')
     box = bench.run()
     link = urlsplit(box.link)
+    until(lambda: box.state()["status"] != "starting")  # the console answers before there is a programme
     with socket.create_connection(("127.0.0.1", link.port)) as stalled:
         stalled.sendall(f"GET /programme.ts?{link.query} HTTP/1.1\r\nHost: box\r\n\r\n".encode())
         assert all(len(track) > 20 for track in played(link._replace(path="/programme.ts").geturl(), 4))

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from camop.errors import CamopError
 from camop.programme import remux
-from camop.programme.broadcast import Broadcast, Tap
+from camop.programme.broadcast import Broadcast, Piece, Tap
 from camop.worker import Worker
 
 BACKLOG, RETRY, STUCK = 6.0, 2.0, 15.0  # seconds
@@ -39,8 +39,9 @@ class Push:
         pipe, keys = process.stdin.fileno(), 0
         os.set_blocking(pipe, False)
         while not (self.worker.stopping or tap.ended) and process.poll() is None:
-            data, key = tap.read(0.2) or (b"", False)
-            if (keys := keys + key) > SETTLED:
+            piece = tap.read(0.2) or Piece(b"", None)
+            data, keys = piece.data, keys + piece.key
+            if keys > SETTLED:
                 self.worker.fault = None
             while data:
                 if not select.select([], [pipe], [], STUCK)[1]:
