@@ -63,8 +63,10 @@ def archive_peer(scratch: Path) -> None:
     for number, frame in enumerate(read_video(path, every=15)):
         np.save(scratch / f"frame-{number:03}", frame.image)
     theirs = 2 * 360 * np.mean(run(PEERS, Path(__file__).with_name("archive_peer.py"), scratch).lines)
-    ours = camop("index", path).cpu
-    print(f"CPU seconds: face_recognition {theirs:.0f}, camop {ours:.1f}: 1 in {theirs / ours:.0f}")
+    ours = camop("index", path)
+    heading("seconds", "face_recognition, which uses one core", "camop", "times as fast")
+    for label, seconds in (("by the clock", ours.wall), ("of CPU", ours.cpu)):
+        row(label, [theirs, seconds, theirs / seconds], 1)
 
 
 def archive_memory(scratch: Path) -> None:
@@ -90,6 +92,10 @@ def archive_search(scratch: Path) -> None:
     with open_index() as db:
         counts = [db.execute(f"SELECT count(*) FROM {table}").fetchone()[0] for table in ("tracks", "looks")]
     print("{} tracks in {} groups\n".format(*counts))
+    time_searches(photo)
+
+
+def time_searches(photo: Path) -> None:
     heading("find", "appearances", "s", "CPU s")
     for label, people in (
         ("Seldom", ["Seldom"]),
