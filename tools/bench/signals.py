@@ -37,6 +37,7 @@ SCORED_CLIPS = (
     "video/signers/c_book.mkv",
     "video/signers/d_night.mkv",
 )
+PILZ_LATE = 1.25  # seconds by which its finger's wave best matches its face's
 Rate = Callable[[float, float], float]  # from a window's start and end
 
 
@@ -97,11 +98,12 @@ def _table(path: Path) -> Array:
 def pulse_contact(scratch: Path) -> None:
     """Against a finger's sensor, in 10 s windows; and traces too noisy to read."""
     pilz, ubfc = dataset("pulse/pilz"), dataset("pulse/ubfc_trace.csv")
-    finger, trace = _rate_of(*_table(pilz / "ppg.csv").T), _table(ubfc)
+    finger, trace = _table(pilz / "ppg.csv"), _table(ubfc)
     _heading("recording")
     for path in (pilz / "face_88x96.mkv", pilz / "rgb.csv"):
-        errors = _errors(camop("pulse", path).lines, finger, plain_pos(_table(pilz / "rgb.csv")))
-        _row(f"pilz/{path.name}", errors)
+        readings, baseline = camop("pulse", path).lines, plain_pos(_table(pilz / "rgb.csv"))
+        for late, label in ((0, path.name), (PILZ_LATE, "the same, with the clocks aligned")):
+            _row(label, _errors(readings, _rate_of(finger[:, 0] - late, finger[:, 1]), baseline))
     _row(ubfc.name, _errors(camop("pulse", ubfc).lines, _rate_of(trace[:, 0], trace[:, 4]), plain_pos(trace)))
     print(
         "\nmit_face.mp4:",
@@ -134,7 +136,7 @@ def pulse_added(scratch: Path) -> None:
 def pulse_stills(scratch: Path) -> None:
     """50 videos of photographs, with noise, movement, flicker and compression."""
     reasons: dict[str, int] = defaultdict(int)
-    for path in stills(scratch, 50, 1000):
+    for path in stills(scratch, 50, 3000):
         for reading in camop("pulse", path).lines:
             reasons[reading["reason"] or "GIVEN A RATE"] += 1
         path.unlink()

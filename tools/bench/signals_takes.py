@@ -60,8 +60,10 @@ def pulsing(folder: Path, clips: Sequence[str], seed: int) -> Iterator[Pulsing]:
         "lossless": (Take(), 0),
         "head motion": (Take(sway=12), 0),
         "dropped frames": (Take(dropped=0.15), 0),
-        "H.264": (Take(), 18),
-        "all three": (Take(sway=12, dropped=0.15), 18),
+        "H.264 at CRF 10": (Take(), 10),
+        "all three at CRF 10": (Take(sway=12, dropped=0.15), 10),
+        "H.264 at CRF 18": (Take(), 18),
+        "all three at CRF 18": (Take(sway=12, dropped=0.15), 18),
     }
     rates = iter(random.permutation(np.linspace(45, 180, len(clips) * len(conditions))))
     fingers = cycle(sorted(dataset("pulse/contact").glob("*.csv"))[seed % 2 :: 2])

@@ -86,7 +86,8 @@ class Spectrum:
         keyed = keys and abs(math.remainder(BPM[peak], keys)) < 20 * RATE / len(self._tint)
         if (self.lamp or keyed) and strength < SUSPECT * PLAIN:
             return False
-        return self._has_bloods_colour(peak) and self._is_shared(peak) and not self._fills_the_room(peak)
+        alone = self._spares_the_room(peak) and not self._fills_the_room(peak)
+        return alone and self._has_bloods_colour(peak) and self._is_shared(peak)
 
     def _blend(self, peak: int) -> Array:
         """Green is the cleanest on a still face, and the worst on a moving one."""
@@ -118,12 +119,23 @@ class Spectrum:
         return bool(darkens and TINT[0] < tint.real < TINT[1] and abs(tint.imag) < OUT_OF_STEP)
 
     def _fills_the_room(self, peak: int) -> bool:
+        """Whether it shows clearly in a good part of the room."""
         room = self._changes.room
-        amplitudes = amplitude_at(BPM[peak], room)
-        shares = amplitudes / (amplitude_at(BPM[peak], self._colours[:, 1]) + 1e-12)
-        clear = np.abs(amplitudes) > 0.4 * room.std(axis=0)
+        clear, shares = np.abs(amplitude_at(BPM[peak], room)) > 0.4 * room.std(axis=0), self._shares(peak)
         alike = clear & (shares.real - np.abs(shares.imag) > ROOM_SHARE)
-        return bool(alike.sum() >= max(2, len(alike) / 3))
+        return bool(alike.any() and alike.sum() >= max(min(2, len(alike)), len(alike) / 3))
+
+    def _spares_the_room(self, peak: int) -> bool:
+        """A faint lamp shows only in all of the room together. Its share there is 1, and a pulse's is 0."""
+        if not (room := self._changes.room).size:
+            return True
+        weights = 1 / (np.maximum(room.var(axis=0), np.median(room.var(axis=0))) + 1e-20)
+        return bool(np.average(self._shares(peak).real, weights=weights) < 0.5)
+
+    def _shares(self, peak: int) -> Array:
+        """Of the skin's amplitude, in each cell of the room."""
+        skin = amplitude_at(BPM[peak], self._colours[:, 1]) + 1e-12
+        return np.asarray(amplitude_at(BPM[peak], self._changes.room) / skin)
 
     def _is_shared(self, peak: int) -> bool:
         """Motion and compression push some patches one way, and some the other. Blood pushes all alike."""

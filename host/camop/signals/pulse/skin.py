@@ -90,10 +90,10 @@ def _room(image: Image, face: Box) -> Array:
     """The top corners count even in a close-up, since something must."""
     side, (tall, wide) = ROOM_SIDE * ROOM_SAMPLES, image.shape[:2]
     cells = _means(cv2.extractChannel(cv2.resize(image, (side, side)), 1), ROOM_SAMPLES)
-    top = max(int((face.y - 0.2 * face.h) / tall * ROOM_SIDE), 0)
-    left, right = (max(int((face.x + at * face.w) / wide * ROOM_SIDE), 0) for at in (-0.15, 1.15))
+    top = max(round((face.y - 0.2 * face.h) / tall * ROOM_SIDE), 0)
+    left, right = (max(round((face.x + at * face.w) / wide * ROOM_SIDE), 0) for at in (-0.15, 1.15))
     corners = cells[0, 0], cells[0, -1]
-    cells[top:, left : right + 1] = 0
+    cells[top:, left:right] = 0
     cells[0, 0], cells[0, -1] = corners
     return cells.ravel()
 

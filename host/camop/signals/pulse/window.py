@@ -18,7 +18,7 @@ FEWEST_FRAMES, GAP, COVERED = 7.0, 0.35, 0.8  # a second; seconds that are a gap
 DARK, DIM = 12, 40  # grey levels of the skin: too dark to try; dark enough to blame
 RESTLESS, MOST_JUMPS = 0.25, 0.4  # face widths a second; share of frames
 SPIKE = 5.0  # times the steps around it
-FEWEST_PATCHES = 6
+FEWEST_PATCHES, BLACK = 6, 5
 KEYS_APART = 3.1  # seconds
 
 
@@ -68,7 +68,7 @@ def examine(samples: Sequence[Sample], start: float, end: float, method: Method)
     changes = Changes(
         [filtered(_added_up(_despiked(it))) for it in steps],
         filtered(_added_up(tint_steps)),
-        filtered(np.log(room[:, room.min(axis=0) > 5])),
+        filtered(_added_up(_room_steps(room))),
         min(BAND[1], 27 / float(np.median(gaps))),
         _key_rate(times[keys]),
     )
@@ -82,6 +82,12 @@ def examine(samples: Sequence[Sample], start: float, end: float, method: Method)
     }
     refusal = next((reason for reason, found in suspects.items() if found), Refusal.NOISE)
     return Evidence(spectrum.beats(method), refusal)
+
+
+def _room_steps(room: Array) -> Array:
+    """Of the cells that mostly show the room. One that the person covers for a while is held meanwhile."""
+    shown = (room[1:] > BLACK) & (room[:-1] > BLACK)
+    return np.asarray((np.diff(np.log(room + 1), axis=0) * shown)[:, shown.mean(axis=0) > 0.5])
 
 
 def _key_rate(times: Array) -> float | None:
