@@ -10,7 +10,7 @@ from PIL import Image as Pillow
 from camop.faces.photos import Photos
 from camop.geometry import Array
 from camop.media.stills import read_image
-from camop.people.gallery import Gallery, StoredFace
+from camop.people.gallery import Gallery
 from camop.people.stored import to_stored
 from tools.bench.archive_formats import ffmpeg
 from tools.bench.casts import celebrities
@@ -18,13 +18,15 @@ from tools.dataset import dataset
 
 
 def crowd(people: int, each: int) -> Array:
-    """Enrol made-up people, who share one real crop. Returns their embeddings."""
+    """Enrol made-up people, who share a hundred real crops. Returns their embeddings."""
     chance, photos = np.random.default_rng(0), Photos()
-    face = to_stored(photos.subject(str(celebrities()[0][0])), "", photos.recognizer)
+    files = (file for theirs in celebrities() for file in theirs[:2])
+    faces = cycle([to_stored(photos.subject(str(file)), "", photos.recognizer) for file in files])
     embeddings = chance.standard_normal((people, each, 512), np.float32) / np.float32(512**0.5)
     for person, theirs in enumerate(embeddings):
         stored = [
-            StoredFace(f"{person}-{i}.jpg", face.model, e.tobytes(), face.crop) for i, e in enumerate(theirs)
+            next(faces)._replace(source=f"{person}-{i}.jpg", embedding=e.tobytes())
+            for i, e in enumerate(theirs)
         ]
         Gallery().add(f"Person {person}", stored)
     return embeddings.reshape(-1, 512)

@@ -101,7 +101,7 @@ class Finder:
         """By default of everyone who has a name and appears. Copies of a file count once."""
         times = []
         for who in people or self.names():
-            timelines = _timelines(self.hits(who), GAP).values()
+            timelines = _timelines(self.hits(who) if people else self.named(who), GAP).values()
             spans = [span for timeline in timelines for span in timeline]
             times.append(ScreenTime(who, sum(s.end - s.start for s in spans), len(spans), len(timelines)))
         return sorted((it for it in times if people or it.files), key=lambda it: (-it.seconds, -it.files))

@@ -12,6 +12,7 @@ from camop.geometry import Array
 from camop.people.gallery import Gallery
 from camop.people.stored import bring_up_to_date, from_png
 
+PLAIN = 0.8  # a guess this sure counts as certain
 FIRST = 256  # so many of the best are put in order before the rest, which is seldom needed
 
 
@@ -29,7 +30,7 @@ class Wanted(NamedTuple):
             low, high = self.age
             inside = min(round(look.age) - low, high - round(look.age))
             fits.append(0.5 + min(inside / 10, 0.5))
-        return min(fits) if min(fits) >= 0.5 else 0.0
+        return 0.0 if min(fits) < 0.5 else 1.0 if min(fits) >= PLAIN else min(fits)
 
 
 class Hit(NamedTuple):
@@ -60,10 +61,16 @@ class Search:
                 if look is None or wanted.fit(look):
                     yield Hit(row.name, row.source, float(scores[i]), look)
 
-    def fitting(self, wanted: Wanted) -> list[Hit]:
-        looks = ((row, self._describe(row.face)) for row in self._rows)
-        hits = (Hit(row.name, row.source, wanted.fit(look), look) for row, look in looks)
-        return sorted((hit for hit in hits if hit.score), key=lambda hit: -hit.score)
+    def fitting(self, wanted: Wanted) -> Iterator[Hit]:
+        """Best first. A plain fit cannot be bettered, so it comes before the rest are described."""
+        doubtful = []
+        for row in self._rows:
+            hit = Hit(row.name, row.source, wanted.fit(look := self._describe(row.face)), look)
+            if hit.score == 1:
+                yield hit
+            elif hit.score:
+                doubtful.append(hit)
+        yield from sorted(doubtful, key=lambda hit: -hit.score)
 
     def remember(self) -> None:
         """Store every face's description, so that later searches need not work it out."""
