@@ -17,7 +17,7 @@ from pictures import COLLINS, HOPPER, save, scene
 from camop.faces.photos import Photos
 from camop.people.enrolment import enrol
 from camop.people.gallery import Gallery
-from tools.rigs.box import CAMOP
+from tools.rigs.box import CAMOP, standing
 from tools.rigs.indexes import dask_cluster
 
 ROOT = Path(__file__).parents[1]
@@ -118,8 +118,9 @@ def test_deploy_commands(page, desk):
 @pages_with("curl")
 def test_http_commands(page, bench, tmp_path):
     bench.settle("presets.lectern = {pan = 5, tilt = 0}\n")
+    bench.studio.play(standing(0))
     box = bench.run()
-    box.reaches("FOLLOWING")
+    box.reaches("following")
     address, _, key = box.link.partition("/?key=")
     for line in lines_of(page, "curl"):
         assert "error" not in run(line.replace("http://camop.local:8420", address), tmp_path, KEY=key)

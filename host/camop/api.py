@@ -136,7 +136,7 @@ class Camop:
         """Index videos, photos and folders. A file that fails has a `fault`, and the rest go on."""
         from camop.archive.indexing import index
 
-        return list(index(list(map(fspath, paths)), threads=self._threads, note=_note))
+        return list(index([fspath(path) for path in paths], threads=self._threads, note=_note))
 
     def find(self, *people: File) -> list[Appearance]:
         """When all these people, given by name or by photo, are on screen. Best first."""
@@ -145,7 +145,7 @@ class Camop:
         with finder(note=_note) as search:
             return [
                 Appearance(it.file.path, it.start, it.end, it.score)
-                for it in search.find(list(map(fspath, people)))
+                for it in search.find([fspath(who) for who in people])
             ]
 
     def pulse(self, path: File, window: float = 10) -> Iterator["Reading"]:

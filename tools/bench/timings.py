@@ -98,11 +98,12 @@ def calls(scratch: Path) -> None:
     """Milliseconds for the first call on a new `Camop`, and for the second, on the inputs of `commands`."""
     times: dict[str, list[float]] = {}
     for portrait, photo, video in _sizes(scratch):
-        for name, arguments in {
+        arguments_of: dict[str, list[object]] = {
             **{"detect": [photo], "embed": [portrait], "describe": [portrait], "enroll": ["Ada", portrait]},
             **{"people": [], "verify": [portrait, portrait], "identify": [photo], "track": [video]},
             **{"pulse": [video], "speakers": [video], "index": [video, photo], "find": ["Ada"]},
-        }.items():
+        }
+        for name, arguments in arguments_of.items():
             call = partial(getattr(Camop(threads=2), name), *arguments)
             times.setdefault(name, []).extend(1000 * _seconds(call) for _ in range(2))
     heading("Call", "Small, first", "Again", "Large, first", "Again")
@@ -125,7 +126,9 @@ def routes(scratch: Path) -> None:
             method, path = route.split()
             url = f"{address.rstrip('/')}{path}{'&' if '?' in path else '?'}{key}"
             try:
-                with urlopen(Request(url, body and json.dumps(body).encode(), method=method)) as answer:
+                with urlopen(
+                    Request(url, json.dumps(body).encode() if body else None, method=method)
+                ) as answer:
                     answer.read()
             except HTTPError as error:
                 raise SystemExit(f"{route}: {error.read().decode()}") from error

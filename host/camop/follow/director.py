@@ -73,9 +73,8 @@ class Director:
         elif self.mode is Mode.GROUP:
             self.target = _group(eligible)
         elif self.mode is Mode.SPEAKER:
-            self.target = next((face for face in eligible if face.track == self.floor), None) or _group(
-                eligible
-            )
+            speaking = (face for face in eligible if face.track == self.floor)
+            self.target = next(speaking, None) or _group(eligible)
         else:
             self.target = current or min(eligible, key=lambda face: face.track, default=None)
         if self.target:

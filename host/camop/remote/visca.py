@@ -20,7 +20,7 @@ ACKNOWLEDGED, DONE, UNKNOWN, IMPOSSIBLE = b"\x41", b"\x51", b"\x60\x02", b"\x61\
 # While a move holds the first of VISCA's two sockets, other commands are answered from the second.
 ON_SECOND_SOCKET = [b"\x42", b"\x52"]
 CANCELLED, CANCEL_FIRST, CANCEL_SECOND = b"\x61\x04", 0x21, 0x22
-ON, OFF = 2, 3
+ON = 2
 TRACKING_PRESETS = {80: True, 81: False}  # for joysticks that have no button for it
 
 

@@ -8,7 +8,6 @@ from camop.geometry import Image
 
 PAN, TILT = 150, 80  # degrees each way
 PAINTED = 8  # pixels a degree: the walls are a little out of focus
-WALL_METRES = 4.6
 
 
 def panorama(seed: int, pixels_a_degree: float) -> Image:
