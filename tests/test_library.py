@@ -1,7 +1,11 @@
 """camop.api, beyond what its examples show."""
 
+import os
+
+import cv2
 import numpy as np
 import pytest
+from footage import TIMES, story, video
 from pictures import CAMERAMAN, COLLINS, HOPPER, scene, variant
 
 from camop.api import Camop, CamopError
@@ -28,6 +32,14 @@ def test_it_keeps_up_with_the_gallery(camop):
     assert (library.people(), names()) == (["Grace", "Eileen"], {"Grace", "Eileen"})
     assert not library.verify(CAMERAMAN, name="eileen").same
     assert (library.forget("Grace"), names()) == ([], {"Eileen", None})
+
+
+def test_indexing_leaves_the_callers_process_as_it_was(tmp_path):
+    library, forks, threads = Camop(threads=2), [], cv2.getNumThreads()
+    os.register_at_fork(before=lambda: forks.append(1))
+    outcomes = library.index(video(tmp_path / "talk.mp4", story()), HOPPER)
+    assert ([it.state for it in outcomes], forks, cv2.getNumThreads()) == (["indexed"] * 2, [], threads)
+    assert len(library.find(COLLINS)) == len(TIMES[COLLINS])
 
 
 @pytest.mark.parametrize(

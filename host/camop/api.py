@@ -129,7 +129,7 @@ class Camop:
         pipeline = Pipeline.load(
             Mode.PRESENTER if follow else Mode.ANYONE, [follow] if follow else [], self._threads, _note
         )
-        frames = read_video(fspath(video), threads=self._threads)
+        frames = read_video(fspath(video))
         return (pipeline.see(frame, frame.time, View.fixed(frame.image)) for frame in frames)
 
     def index(self, *paths: File) -> list["Outcome"]:

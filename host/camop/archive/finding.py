@@ -164,13 +164,12 @@ class Finder:
         if not looks:
             return []
         means = unpacked([total for _, total in looks], TOTAL)
-        plausible = (means @ faces.T).max(axis=1) >= min(recognizer.same, needed) - 2 * VOUCHING
-        bars = np.where(
-            score(means) >= needed + VOUCHING, min(self.min_score or recognizer.same, needed), needed
-        )
-        bar_of = {
-            look: float(bar) for (look, _), bar, kept in zip(looks, bars, plausible, strict=True) if kept
-        }
+        (kept,) = ((means @ faces.T).max(axis=1) >= min(recognizer.same, needed) - 2 * VOUCHING).nonzero()
+        if not len(kept):
+            return []
+        lenient = min(self.min_score or recognizer.same, needed)
+        bars = np.where(score(means[kept]) >= needed + VOUCHING, lenient, needed)
+        bar_of = {looks[i][0]: float(bar) for i, bar in zip(kept, bars, strict=True)}
         return [hit for look, hit in self._scored(list(bar_of), score) if hit.span.score >= bar_of[look]]
 
     def _members(self, column: str, value: object) -> list[Hit]:

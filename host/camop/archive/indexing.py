@@ -29,12 +29,14 @@ def index(
     afresh: bool = False,
     prune: bool = False,
     threads: int | None = None,
+    fork: bool = False,
     scheduler: str | None = None,
     note: Callable[[str], object] = lambda _: None,
     progress: Callable[[float], object] = lambda _: None,
 ) -> Generator[Outcome, None, None]:
     """One outcome for each file, as it is stored. With no paths, it only looks for files that are missing.
 
+    `fork` is quicker than threads, but safe only in camop's own program.
     `progress` is told the share that is done.
     """
     recognizer = engine(detector, method)[1]  # loaded before the workers fork, and so only once
@@ -45,7 +47,8 @@ def index(
         sources = sources_of(present, lambda given, fault: failed.append(Outcome(given, "failed", fault)))
         yield from failed
         writer, total = Writer(db, recognizer, detector), sum(source.size for source in sources)
-        crew = workers.cluster(scheduler) if scheduler else workers.local(threads or workers.cores())
+        local = workers.processes if fork else workers.threads
+        crew = workers.cluster(scheduler) if scheduler else local(threads or workers.cores())
         with crew as (executor, count):
             plans = map(Planner(db, recipe, afresh, 0 if scheduler else count).plan, sources)
             for batch in _batches(_steps(plans, executor), AHEAD * count):

@@ -2,7 +2,6 @@
 
 from functools import cache
 
-import cv2
 import numpy as np
 
 from camop.archive.changes import CUT, SIDE, History
@@ -31,7 +30,6 @@ LIKE_THE_NEXT = 0.7  # the least correlation of a face's glimpses a step apart
 
 @cache
 def engine(detector: str, method: str) -> tuple[Detector, Recognizer]:
-    cv2.setNumThreads(1)  # there is a worker for each core
     return detector_called(detector), recognizer_called(method)
 
 

@@ -60,6 +60,7 @@ def index(
             afresh=afresh,
             prune=prune,
             threads=threads,
+            fork=True,
             scheduler=scheduler,
             note=say,
             progress=progress,

@@ -12,7 +12,6 @@ from camop.cli.common import (
     Json,
     ModeName,
     StyleName,
-    Threads,
     counted,
     limit_opencv,
     report,
@@ -55,7 +54,10 @@ def track(
     record: Record = None,
     style: StyleName = StyleName.normal,
     describe: Describe = False,
-    threads: Threads = 1,
+    threads: Annotated[
+        int | None,
+        typer.Option(min=1, max=64, metavar="N", help="[default: 1 for the networks, and all for decoding]"),
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Follow faces through a video or numbered pictures."""
@@ -67,6 +69,7 @@ def track(
     from camop.optics import View
     from camop.tracking.described import DescribedTracks
 
+    decoders, threads = threads or 0, threads or 1
     limit_opencv(threads)
     pipeline = Pipeline.load(Mode(mode or ("presenter" if follow else "anyone")), follow or (), threads, say)
     described = DescribedTracks(Photos(threads).describer, pipeline.detector) if describe else None
@@ -78,7 +81,7 @@ def track(
     frames = followed = 0
     tracks: dict[int, tuple[float, float, str]] = {}
     with outputs(draw, record, style, source=Path(video)) as write:
-        for frame in read_video(video, threads=threads):
+        for frame in read_video(video, threads=decoders):
             scene = pipeline.see(frame, frame.time, View.fixed(frame.image))
             if floor:
                 pipeline.director.floor = floor.watch(frame.image, scene)
