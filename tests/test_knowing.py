@@ -135,11 +135,14 @@ def test_an_export_is_imported_whole_and_once(camop, gallery, tmp_path, monkeypa
     ]
 
 
-def test_a_bad_import_changes_nothing(camop, gallery, tmp_path):
+@pytest.mark.parametrize(
+    ("column", "damage"), [("crop", b"\0"), ("embedding", b"\0"), ("embedding", b"\xff" * 2048)], ids=range(3)
+)
+def test_a_bad_import_changes_nothing(camop, gallery, tmp_path, column, damage):
     camop("export", "all.camop")
     with closing(sqlite3.connect(tmp_path / "all.camop")) as db, db:
         db.execute("UPDATE people SET name = 'New ' || name, key = 'new ' || key")
-        db.execute("UPDATE faces SET crop = x'00' WHERE id = 3")
+        db.execute(f"UPDATE faces SET {column} = ? WHERE id = 3", (damage,))
     for file in ("all.camop", HOPPER):
         assert camop("import", file).refused("Export it again")
     assert list(gallery.people()) == list(PEOPLE)

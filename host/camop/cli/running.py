@@ -95,7 +95,10 @@ def run(
     threads: Threads = 1,
     as_json: Json = False,
 ) -> None:
-    """Follow the presenter and serve the console, until stopped. Options override settings.toml."""
+    """Follow the presenter, and serve the console.
+
+    It runs until stopped. Options override settings.toml.
+    """
     import camop.remote.server  # noqa: F401  now, so that a recording's first frames do not wait for it
     from camop.appliance.service import Appliance
     from camop.handover import outdated, restart
@@ -163,7 +166,7 @@ def link(
     ] = False,
     as_json: Json = False,
 ) -> None:
-    """Print the console's link, with its secret, and a QR code for a phone."""
+    """Print the console's secret link, and its QR code."""
     from urllib.parse import urlsplit
 
     import segno

@@ -110,7 +110,7 @@ def demo(
     threads: Threads = 1,
     as_json: Json = False,
 ) -> None:
-    """Run the appliance in the simulated studio, in real time, with its console."""
+    """Run the appliance and its console in a simulated studio."""
     from itertools import count
 
     from camop.cli.running import console_at, interrupt_between_frames, open_console

@@ -63,7 +63,7 @@ def join(
     folders: Annotated[list[Path], typer.Argument(metavar="FOLDER...", exists=True, file_okay=False)],
     as_json: Json = False,
 ) -> None:
-    """Turn a recording that is still a folder of parts into one MP4 beside it."""
+    """Join a recording's folder of parts into one MP4."""
     from camop.programme import recordings
 
     failed = False

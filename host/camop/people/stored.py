@@ -6,7 +6,10 @@ import numpy as np
 from camop.faces.align import SIDE
 from camop.faces.recognizer import Portrait, Recognizer
 from camop.geometry import Image
-from camop.people.gallery import DamagedError, Gallery, StoredFace
+from camop.people.gallery import PLAIN_SIDE, DamagedError, Gallery, StoredFace
+
+EMBEDDING_BYTES = 512 * 4
+DAMAGED = "A face in the gallery is damaged. Restore the file, or move it aside and enrol again."
 
 
 def to_stored(
@@ -20,10 +23,17 @@ def to_stored(
 def from_png(png: bytes, side: int = SIDE) -> Image:
     crop = cv2.imdecode(np.frombuffer(png, np.uint8), cv2.IMREAD_COLOR_RGB) if png else None
     if crop is None or crop.shape != (side, side, 3):
-        raise DamagedError(
-            "A face in the gallery is damaged. Restore the file, or move it aside and enrol again."
-        )
+        raise DamagedError(DAMAGED)
     return np.asarray(crop)
+
+
+def check(face: StoredFace) -> None:
+    """One unsound embedding would spoil every match against the gallery."""
+    if len(face.embedding) != EMBEDDING_BYTES or not (abs(np.frombuffer(face.embedding, "<f4")) <= 1).all():
+        raise DamagedError(DAMAGED)
+    from_png(face.crop)
+    if face.plain is not None:
+        from_png(face.plain, PLAIN_SIDE)
 
 
 def bring_up_to_date(gallery: Gallery, recognizer: Recognizer) -> None:

@@ -7,8 +7,8 @@ from tempfile import TemporaryDirectory
 
 from camop.errors import CamopError
 from camop.faces.head import Head
-from camop.people.gallery import FILE, PLAIN_SIDE, DamagedError, Gallery
-from camop.people.stored import from_png
+from camop.people.gallery import FILE, DamagedError, Gallery
+from camop.people.stored import check
 from camop.storage import replacing
 
 
@@ -31,9 +31,7 @@ def import_people(gallery: Gallery, path: Path) -> dict[str, int]:
             if not (names := list(source.people())):
                 raise DamagedError
             for face in (face for name in names for face in source.faces_of(name)):
-                from_png(face.crop)
-                if face.plain is not None:
-                    from_png(face.plain, PLAIN_SIDE)
+                check(face)
             for head in source.heads():
                 Head(head.network)
         except CamopError as error:
