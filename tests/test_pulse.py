@@ -127,7 +127,7 @@ def test_a_table_reads_the_same_however_it_was_saved(tmp_path):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("t,r,g\n0,1,2", "all four columns"),
+        ("t,r,g\n0,1,2", "columns t, r, g, b"),
         ("t,r,g,b\n", "no row"),
         ("t,r,g,b\n0,1,2,x", "line 2: 'x'"),
         ("t,r,g,b\n0.1,1,2,3\n0,1,2,3", "line 3: the time 0 goes back"),

@@ -169,7 +169,7 @@ def test_spreading_widens_narrow_channels_and_changes_no_embedding(faces):
 
 def test_boxes_are_read_as_a_spreadsheet_saves_them_and_bad_ones_refused(tmp_path):
     path = boxed(tmp_path, 2) / "boxes.csv"
-    path.write_text("\ufeffFile; X;Y;W;H;ignore\r\n0.png;10,5;20;29;40;1\r\n1.png;;;;;\r\n;;;;;\r\n")
+    path.write_text("\ufeffHall\r\nFile; X;Y;W;H;ignore\r\n0.png;10,5;20;29;40;1\r\n1.png;;;;;\r\n;;;;;\r\n")
     (_, first), (_, second) = scenes.listed(tmp_path, NeuralDetector())
     assert first[:, :5].tolist() == [[25, 40, 29, 40, scenes.IGNORED]] and not len(second)
     for text, words in (

@@ -1,6 +1,5 @@
 """Pictures with their faces marked, kept small and ready in a folder."""
 
-import csv
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
@@ -17,6 +16,7 @@ from camop.geometry import Array, Box, Image
 from camop.media.stills import read_image
 from camop.people.material import files_of
 from camop.storage import replacing
+from camop.table import read_table
 from tools.train.neural.sources import pictures
 
 # A mark is a row: centre x and y, width, height, kind, then five landmarks as x and y, or NaN.
@@ -103,21 +103,12 @@ def _fitted(image: Image, marks: Array) -> Marked:
 
 def _read_boxes(path: Path) -> dict[Path, list[list[float]]]:
     marks_of: dict[Path, list[list[float]]] = defaultdict(list)
-    with path.open(encoding="utf-8-sig", errors="surrogateescape", newline="") as text:
-        delimiter = max(",;\t", key=text.readline().count)
-        text.seek(0)
-        rows = csv.DictReader(text, restval="", delimiter=delimiter)
-        rows.fieldnames = [name.strip().lower() for name in rows.fieldnames or ()]
+    for line, row, delimiter in read_table(path, ("file", *"xywh"), {}):
         try:
-            for row in rows:
-                if name := row["file"].strip():
-                    marks_of[path.parent / "images" / name] += _marks_in(
-                        row, "," if delimiter == ";" else "."
-                    )
-        except (KeyError, ValueError, csv.Error) as error:
-            raise CamopError(
-                f"{path}, line {rows.line_num}: not a box. Give the columns file,x,y,w,h, in pixels."
-            ) from error
+            if name := row["file"]:
+                marks_of[path.parent / "images" / name] += _marks_in(row, "," if delimiter == ";" else ".")
+        except ValueError as error:
+            raise CamopError(f"{path}, line {line}: not a box. Give x, y, w and h, in pixels.") from error
     if missing := next((file for file in marks_of if not file.is_file()), None):
         raise CamopError(f"{path} names {missing}, which is not there. Mend its file column.")
     return marks_of
@@ -127,9 +118,9 @@ def _marks_in(row: dict[str, str], decimal_point: str) -> list[list[float]]:
     """None in a row that only names a picture."""
 
     def number(column: str, otherwise: str = "nan") -> float:
-        return float(row.get(column, "").strip().replace(decimal_point, ".") or otherwise)
+        return float(row.get(column, "").replace(decimal_point, ".") or otherwise)
 
-    if not any(row[column].strip() for column in "xywh"):
+    if not any(row[column] for column in "xywh"):
         return []
     box = Box(*map(number, "xywh"))
     if not np.isfinite(box).all() or min(box.w, box.h) < 0:
