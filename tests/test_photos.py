@@ -83,6 +83,8 @@ def test_a_bad_file_is_reported_and_the_rest_go_on(camop, tmp_path):
 def test_an_absurd_size_is_refused_unread(camop, tmp_path):
     (tmp_path / "vast.pgm").write_bytes(b"P5 50000 50000 255\n")
     assert camop("detect", "vast.pgm").refused("250 megapixels")
+    (tmp_path / "vast.y4m").write_bytes(b"YUV4MPEG2 W16000 H16000 F25:1 C420\n")
+    assert camop("track", "vast.y4m").refused("100 megapixels")
 
 
 def test_min_score_zero_adds_weak_candidates(camop, tmp_path):

@@ -89,11 +89,23 @@ def test_chewing_and_smiling_are_not_speech(tmp_path, heard):
     )
 
 
-def test_with_no_sound_the_lips_decide_and_it_says_so(tmp_path):
-    notes, video = [], write_video(tmp_path / "mute.mp4", frames(talk(*TURNS), talk(*TURNS)), 20)
+@pytest.mark.parametrize("sound", [None, np.zeros(SECONDS * RATE)], ids=["no track", "a silent track"])
+def test_with_no_sound_the_lips_decide_and_it_says_so(tmp_path, sound):
+    notes = []
+    video = write_video(tmp_path / "mute.mp4", frames(talk(*TURNS), talk(*TURNS)), 20, sound=sound)
     found = list(read_speakers(video, note=notes.append))
     assert are_the_turns([(it.box.x // 160, it.start, it.end) for it in found], 0.45)
     assert not any(it.sound or it.confidence > 0.5 for it in found) and "less sure" in notes[0]
+
+
+def test_a_gap_of_months_in_the_pictures_is_stepped_over(camop, tmp_path):
+    gap, pictures = 3e7, frames(talk(*TURNS), talk(*TURNS))
+    video = write_video(
+        tmp_path / "gap.mkv", [(time + gap * (time > 2.5), it) for time, it in pictures], 20, 25
+    )
+    found = [(seat, start % gap, end % gap) for seat, start, end in spoken(video)]
+    assert are_the_turns(found, 0.45)
+    assert camop("index", video, "--json").lines[0]["seconds"] == pytest.approx(gap + SECONDS, abs=0.2)
 
 
 def test_late_sound_lost_frames_and_the_joins_of_a_long_video_change_nothing(tmp_path, monkeypatch):

@@ -19,6 +19,7 @@ from camop.media.video import is_video
 
 # A video's pieces depend on its length alone, so that every run and every cluster gives the same index.
 PIECES, SHORTEST, LONGEST = 16, 20.0, 120.0  # seconds
+MOST_PIECES = 1000  # a broken clock can make a few pictures last for months
 
 
 class Source(NamedTuple):
@@ -104,7 +105,8 @@ class Planner:
         if not (footage.seekable and footage.seconds):  # it cannot be split, so its decoder gets the cores
             short = 0 < footage.seconds < SHORTEST
             return [Piece(path, self._recipe, footage.origin, threads=1 if short else self._threads)]
-        count = max(round(footage.seconds / clamp(footage.seconds / PIECES, SHORTEST, LONGEST)), 1)
+        length = clamp(footage.seconds / PIECES, SHORTEST, LONGEST)
+        count = round(clamp(footage.seconds / length, 1, MOST_PIECES))
         edges = [footage.seconds * number / count for number in range(count)]
         ends = [*edges[1:], inf]
         return [Piece(path, self._recipe, footage.origin, *span) for span in zip(edges, ends, strict=True)]

@@ -18,6 +18,7 @@ from camop.media.frame import Frame
 from camop.media.scaling import resized
 from camop.media.stills import files_in, is_still, read_image
 
+MAX_MEGAPIXELS = 100  # in one picture; 8K has 33
 USUAL_RATE = 30.0  # for pictures that come with no times
 SUFFIXES = {".264", ".3gp", ".avi", ".flv", ".gif", ".h264", ".m2ts", ".m4v", ".mkv", ".mov", ".mp4"}
 SUFFIXES |= {".mpeg", ".mpg", ".mts", ".mxf", ".ogv", ".ts", ".webm", ".wmv", ".y4m"}
@@ -67,6 +68,8 @@ def opened(path: Path, threads: int = 0) -> Iterator[tuple[InputContainer, av.Vi
             stream = next(iter(container.streams.video), None)
             if stream is None or stream.codec_context is None or container.format.name == "tty":
                 raise CamopError(f"{path}: has no pictures. {CURE}")  # text passes for ANSI art
+            if stream.width * stream.height > MAX_MEGAPIXELS * 1e6:
+                raise CamopError(f"{path}: its pictures are over {MAX_MEGAPIXELS} megapixels. Scale it down.")
             stream.codec_context.thread_type, stream.codec_context.thread_count = "AUTO", threads
             yield container, stream
     except av.FFmpegError as error:

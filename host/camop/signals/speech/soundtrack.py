@@ -9,7 +9,7 @@ import av
 
 from camop.geometry import Array
 from camop.media.video import opened
-from camop.signals.speech.voice import RATE
+from camop.signals.speech.voice import HUSH, RATE
 
 RESTART = 1.0  # seconds
 
@@ -18,9 +18,10 @@ class Soundtrack:
     """Plays a video's sound to `hear`, in step with its pictures."""
 
     def __init__(self, path: Path, hear: Callable[[float, Array], object]) -> None:
+        # A camera with no microphone often records a track of silence.
+        self.present = any(abs(samples).max(initial=0) > HUSH for _, samples in read_sound(path))
         self._pieces, self._hear = read_sound(path), hear
-        self._next = next(self._pieces, None)
-        self.present = self._next is not None
+        self._next = next(self._pieces) if self.present else None
 
     def play_until(self, time: float) -> None:
         while self._next and self._next[0] < time:

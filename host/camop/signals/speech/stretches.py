@@ -55,11 +55,11 @@ def _pieces(path: Path, pipeline: Pipeline, note: Callable[[str], object]) -> It
     listener, sightings = Listener(kept), deque[tuple[float, Sighting]]()
     sound, done, time = Soundtrack(path, listener.hear), 0.0, 0.0
     for frame, faces in held_faces(read_video(path), pipeline):
-        time = frame.time
+        last, time = time, frame.time
         while time >= done + BLOCK + CONTEXT:
             judged = listener.judge(max(done - CONTEXT, 0), done + BLOCK + CONTEXT, sound.present)
             yield from _runs(judged, done, done + BLOCK, sightings, time)
-            done += BLOCK
+            done = done + BLOCK if done <= last else time - CONTEXT  # a gap in the pictures may be of days
         sound.play_until(time + AHEAD)
         listener.watch(time, faces)
         sightings += ((time, held.face) for held in faces)
