@@ -1,12 +1,12 @@
 """The Pi's own wheels under emulation. It needs mmdebstrap and qemu-user-static, and checks no speed."""
 
-import json
 import os
 import subprocess
 import sys
 from pathlib import Path
 
 from camop.sim.cast import PRESENTER
+from tools.dataset import dataset
 
 ROOT = Path(__file__).parents[2]
 # Python, glibc, and the processor that is emulated with its part number: a Pi 4's, then a Pi 5's.
@@ -18,7 +18,8 @@ CORE = "processor : {}\nCPU implementer : 0x41\nCPU architecture: 8\nCPU part : 
 
 
 def aarch64(scratch: Path) -> None:
-    """`camop detect` and the self-test, on Debian's arm64 Python and NumPy with each release's lock."""
+    """Each compiled library at work, on Debian's arm64 Python and NumPy with each release's lock."""
+    clip = min(dataset("grid/s26").glob("*.mpg"))
     for release, (python, glibc, processor, part) in RELEASES.items():
         system, wheels = scratch / release, scratch / f"{release}-wheels"
         unpack = "mmdebstrap -q --variant=extract --arch=arm64 --include=python3,python3-numpy,libstdc++6"
@@ -42,6 +43,7 @@ def aarch64(scratch: Path) -> None:
         libraries = (f"{system}/usr/lib/aarch64-linux-gnu/{name}" for name in ("", "blas", "lapack"))
         environment = os.environ | {
             "PYTHONPATH": f"{ROOT}/host:{wheels}",
+            "CAMOP_HOME": str(scratch / f"{release}-home"),
             "LD_LIBRARY_PATH": ":".join(libraries),
         }
         camop = [
@@ -54,6 +56,14 @@ def aarch64(scratch: Path) -> None:
             "-m",
             "camop",
         ]
-        subprocess.run([*camop, "self-test"], env=environment, check=True)
-        found = json.loads(subprocess.check_output([*camop, "detect", PRESENTER, "--json"], env=environment))
-        print(release, [(face["box"], face["score"]) for face in found["faces"]], flush=True)
+        print(release, flush=True)
+        for words in (
+            ("self-test",),
+            ("detect", PRESENTER),
+            ("detect", PRESENTER, "--detector", "cascade"),
+            ("index", clip),
+            ("speakers", clip),
+            ("find", "group:1", "--export", scratch / "found.edl"),
+            ("pulse", dataset("pulse/mit_face.mp4")),
+        ):
+            subprocess.run([*camop, *map(str, words)], env=environment, check=True)
