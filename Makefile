@@ -108,7 +108,7 @@ clean:
 	$(BIN)/python -m tools.get_programs micropython==1.29.0
 
 WANTED_mediamtx := ==1.17.1
-WANTED_pytorch = ==2.13.0 'libtorch * cpu_generic*' safetensors tqdm python=$(MINOR)
+WANTED_pytorch = '>=2.13' 'libtorch * cpu*' safetensors tqdm python=$(MINOR)
 .venv/%/conda-meta: | .venv/.dev
 	$(BIN)/python -m tools.get_programs $*$(WANTED_$*)
 
