@@ -40,12 +40,13 @@ def video(path, images, rate=12, codec="libx264", pixels="yuv420p", start=0, kep
         options = {"preset": "superfast", "g": "24"} | more.pop("options", {}) if codec == "libx264" else {}
         stream = container.add_stream(codec, rate, options)
         audio = container.add_stream("aac", 8000, layout="mono") if sound else None
-        stream.height, stream.width, stream.pix_fmt = *images[0].shape[:2], pixels
+        encoder = stream.codec_context
+        encoder.height, encoder.width, encoder.pix_fmt = *images[0].shape[:2], pixels
         if turn := more.pop("rotation", 0):
             stream.set_display_rotation(turn)
         container.metadata.update(more.pop("tags", {}))
         for name, value in more.items():
-            setattr(stream.codec_context, name, value)
+            setattr(encoder, name, value)
         for number, image in enumerate(images):
             if kept is None or kept(number):
                 frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(image), format="rgb24")

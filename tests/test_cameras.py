@@ -161,7 +161,8 @@ def publish(frames, url, stopping):
         av.open(url, "w", "rtsp", container_options={"rtsp_transport": "tcp"}) as server,
     ):
         stream = server.add_stream("libx264", 15, {"preset": "ultrafast", "tune": "zerolatency", "g": "15"})
-        stream.width, stream.height, stream.codec_context.time_base = 640, 360, Fraction(1, 90000)
+        encoder = stream.codec_context
+        encoder.width, encoder.height, encoder.time_base = 640, 360, Fraction(1, 90000)
         for frame in frames:
             picture = av.VideoFrame.from_ndarray(frame.image)
             picture.pts, picture.time_base = round(frame.exposed % 3600 * 90000), Fraction(1, 90000)

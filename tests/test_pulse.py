@@ -17,7 +17,8 @@ from camop.media.frame import Frame
 from camop.media.stills import read_image
 from camop.optics import Angles
 from camop.signals.pulse import live
-from camop.signals.pulse.gauge import Gauge
+from camop.signals.pulse.beats import PLAIN, Beat
+from camop.signals.pulse.gauge import Gauge, Thread
 from camop.signals.pulse.methods import Method
 from camop.signals.pulse.readings import Gauges, pulse_in, read_pulse
 from camop.signals.pulse.skin import Sample
@@ -219,3 +220,9 @@ def test_a_usb_camera_gets_its_own_controls_back(monkeypatch, tmp_path):
         camera.hold(True)
         assert controls == {exposure: 1, balance: 0}
     assert controls == {exposure: 3, balance: 1}
+
+
+def test_a_rate_that_one_window_proved_is_not_carried_through_windows_that_refute_it():
+    plain = Beat(74, 1.2 * PLAIN, 1e-3, np.empty(0))
+    refuted, thread = plain._replace(strength=PLAIN / 2, refuted=True), Thread(plain)
+    assert [thread.follow([beat]) is not None for beat in (refuted, plain, refuted)] == [False, True, True]

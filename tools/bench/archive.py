@@ -2,7 +2,6 @@
 
 import os
 import subprocess
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import islice
@@ -22,7 +21,7 @@ from tools.bench import archive_formats, archive_scores
 from tools.bench.archive_film import film
 from tools.bench.archive_formats import ffmpeg
 from tools.bench.casts import signer
-from tools.bench.shell import PEERS, Run, camop, heading, row, run
+from tools.bench.shell import PEERS, Run, camop, camop_alone, heading, row, run
 from tools.dataset import dataset
 from tools.rigs.box import CAMOP, until
 from tools.rigs.indexes import dask_cluster, dump, pieces_done
@@ -75,10 +74,8 @@ def archive_memory(scratch: Path) -> None:
     ffmpeg("-stream_loop", 9, "-i", film().path, "-c", "copy", scratch / "hour.mp4")
     for minutes, path in ((6, film().path), (60, scratch / "hour.mp4")):
         index_path().unlink(missing_ok=True)
-        # A process starts with its parent's peak, so a small one starts it.
-        measure = "import os,sys; u=os.wait4(os.spawnv(1,sys.argv[1],sys.argv[1:]),0)[2]; print(u.ru_maxrss)"
-        done = run(sys.executable, "-c", measure, CAMOP, "index", path, "--json")
-        row(minutes, [done.lines[-1] / 1024, done.cpu, index_path().stat().st_size / 1e6], 1)
+        done = camop_alone("index", path)
+        row(minutes, [done.megabytes, done.cpu, index_path().stat().st_size / 1e6], 1)
 
 
 def archive_search(scratch: Path) -> None:

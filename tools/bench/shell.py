@@ -14,6 +14,7 @@ import numpy as np
 
 ROOT = Path(__file__).parents[2]
 PEERS, PICTURES = ROOT / ".venv-peers" / "bin" / "python", ROOT / "docs" / "pictures"
+CAMOP = Path(sys.executable).with_name("camop")
 
 
 class Run(NamedTuple):
@@ -39,7 +40,15 @@ def run(*command: object, tolerant: bool = False) -> Run:
 
 
 def camop(*arguments: object, tolerant: bool = False) -> Run:
-    return run(Path(sys.executable).with_name("camop"), *arguments, "--json", tolerant=tolerant)
+    return run(CAMOP, *arguments, "--json", tolerant=tolerant)
+
+
+def camop_alone(*arguments: object) -> Run:
+    """With its own peak memory. A process starts with its parent's peak, so a small one starts it."""
+    measure = "import os, sys; _, status, usage = os.wait4(os.spawnv(1, sys.argv[1], sys.argv[1:]), 0)"
+    measure += "; print(usage.ru_maxrss); sys.exit(status > 0)"
+    done = run(sys.executable, "-c", measure, CAMOP, *arguments, "--json")
+    return done._replace(lines=done.lines[:-1], megabytes=done.lines[-1] / 1024)
 
 
 def peer(job: str, files: Iterable[Path], scratch: Path) -> tuple[Any, Run]:

@@ -120,7 +120,7 @@ def pulse_contact(scratch: Path) -> None:
 def pulse_added(scratch: Path) -> None:
     """Real clips with a known pulse of 45 to 180 bpm added."""
     errors: dict[str, list[tuple[float, float]]] = defaultdict(list)
-    for video in pulsing(scratch, SCORED_CLIPS, 1000):
+    for video in pulsing(scratch, SCORED_CLIPS, 2000):
         times = np.arange(0, 30, 1 / RATE)
         truth = _rate_of(times, np.array([*map(video.truth, times)]), 0.75 * video.bpm, 1.3 * video.bpm)
         readings = [it for it in camop("pulse", video.path).lines if it["end"] - it["start"] > 6]

@@ -19,7 +19,7 @@ from camop.sim.camera import Hardware
 from camop.sim.cast import PRESENTER, Cast
 from tools.bench import inputs
 from tools.bench.casts import celebrities
-from tools.bench.shell import camop, heading, row, run
+from tools.bench.shell import camop, camop_alone, heading, row, run
 from tools.rigs.box import CAMOP, Bench, standing, until
 
 
@@ -85,7 +85,7 @@ def growth(scratch: Path) -> None:
         runs = []
         for number, files in enumerate(sizes):
             os.environ["CAMOP_HOME"] = str(scratch / f"{command}{number}")
-            runs.append(camop(command, *files))
+            runs.append(camop_alone(command, *files))
         once, tenfold = runs
         row(
             f"`{command}`",

@@ -21,7 +21,7 @@ def write_uncompressed(path: Path, images: Iterable[Image], rate: int = 30) -> P
         assert isinstance(stream, av.VideoStream)
         for index, image in enumerate(images):
             if not index:
-                stream.height, stream.width = image.shape[:2]
+                stream.codec_context.height, stream.codec_context.width = image.shape[:2]
             container.mux(stream.encode(av.VideoFrame.from_ndarray(image, format="rgb24")))
         container.mux(stream.encode(None))
     return path

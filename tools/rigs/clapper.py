@@ -59,8 +59,8 @@ def claps_in(path: Path) -> tuple[Array, Array]:
     with av.open(str(path)) as video:
         for frame in video.decode():
             if isinstance(frame, av.VideoFrame):
-                if frame.time - flashes[-1] > 2 * LASTS and frame.to_ndarray()[0, 0] > 128:
-                    flashes.append(frame.time)
+                if (time := frame.time or 0) - flashes[-1] > 2 * LASTS and frame.to_ndarray()[0, 0] > 128:
+                    flashes.append(time)
             elif isinstance(frame, av.AudioFrame) and frame.time and frame.time - beeps[-1] > 2 * LASTS:
                 loud = np.abs(frame.to_ndarray()[0]) > 0.2
                 beeps += [frame.time + int(loud.argmax()) / RATE] if loud.any() else []

@@ -109,12 +109,13 @@ def write_video(
         options = {"preset": "veryfast" if crf else "ultrafast", "crf": str(crf), "g": str(key_every)}
         video = container.add_stream("libx264" if crf else "libx264rgb", 30, options=options)
         assert isinstance(video, av.VideoStream)
-        video.pix_fmt, video.codec_context.thread_count = "yuv420p" if crf else "rgb24", 1
-        video.time_base = video.codec_context.time_base = TICK
+        codec = video.codec_context
+        codec.pix_fmt, codec.thread_count = "yuv420p" if crf else "rgb24", 1
+        video.time_base = codec.time_base = TICK
         audio = None if sound is None else container.add_stream("aac", SOUND_RATE, layout="mono")
         for time, image in frames:
-            if not video.codec_context.is_open:
-                video.height, video.width = image.shape[:2]
+            if not codec.is_open:
+                codec.height, codec.width = image.shape[:2]
             picture = av.VideoFrame.from_ndarray(image, format="rgb24")
             picture.pts, picture.time_base = round(time / TICK), TICK
             container.mux(video.encode(picture))

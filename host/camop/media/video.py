@@ -68,9 +68,9 @@ def opened(path: Path, threads: int = 0) -> Iterator[tuple[InputContainer, av.Vi
             stream = next(iter(container.streams.video), None)
             if stream is None or stream.codec_context is None or container.format.name == "tty":
                 raise CamopError(f"{path}: has no pictures. {CURE}")  # text passes for ANSI art
-            if stream.width * stream.height > MAX_MEGAPIXELS * 1e6:
+            if (codec := stream.codec_context).width * codec.height > MAX_MEGAPIXELS * 1e6:
                 raise CamopError(f"{path}: its pictures are over {MAX_MEGAPIXELS} megapixels. Scale it down.")
-            stream.codec_context.thread_type, stream.codec_context.thread_count = "AUTO", threads
+            codec.thread_type, codec.thread_count = "AUTO", threads
             yield container, stream
     except av.FFmpegError as error:
         raise CamopError(f"{path}: cannot be read as a video ({error.strerror}). {CURE}") from error

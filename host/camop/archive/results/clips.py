@@ -64,11 +64,7 @@ class Clip:
     def __init__(self, output: OutputContainer, rate: float, sound: bool) -> None:
         self._output, self._shown = output, -1
         self._heard: int | None = None
-        options = {
-            "preset": "veryfast",
-            "crf": "18",
-            "colorspace": "smpte170m",
-        }  # as the conversion from RGB is
+        options = {"preset": "veryfast", "crf": "18", "colorspace": "smpte170m"}  # as RGB is converted
         self._video = output.add_stream("libx264", Fraction(rate).limit_denominator(1001), options=options)
         self._video.time_base = self._video.codec_context.time_base = TICK
         self._audio = output.add_stream("aac", RATE, layout="stereo") if sound else None
@@ -78,7 +74,8 @@ class Clip:
     def show(self, image: Image, time: float) -> None:
         height, width = (side // 2 * 2 for side in image.shape[:2])
         if self._shown < 0:
-            self._video.width, self._video.height, self._video.pix_fmt = width, height, "yuv420p"
+            codec = self._video.codec_context
+            codec.width, codec.height, codec.pix_fmt = width, height, "yuv420p"
         picture = av.VideoFrame.from_ndarray(image[:height, :width], format="rgb24")
         picture.pts = self._shown = max(round(time / TICK), self._shown + 1)
         picture.time_base = TICK

@@ -60,6 +60,6 @@ def _decoded(container: InputContainer) -> Generator[Frame, None, None]:
             arrived = time.monotonic()
             with suppress(av.InvalidDataError):  # one damaged picture is no reason to hang up
                 for picture in stream.decode(packet):
-                    steady = stamped and picture.pts is not None
-                    placed = timeline.place(picture.time, arrived) if steady else arrived
+                    stamp = picture.time if stamped else None
+                    placed = arrived if stamp is None else timeline.place(stamp, arrived)
                     yield Frame(upright(picture), placed, key=picture.key_frame)

@@ -30,6 +30,7 @@ class Beat(NamedTuple):
     strength: float  # its power in colour, with its overtone's, over that of the noise
     amplitude: float
     wave: Array
+    refuted: bool = False  # it stands out, but not as blood does
 
 
 class Changes(NamedTuple):
@@ -77,8 +78,11 @@ class Spectrum:
         for peak in sorted(peaks, key=lambda peak: -peaks[peak])[:MOST_PEAKS]:
             if not self._flickers_at(peak):
                 wave = self._blend(peak) if method is Method.AUTO else self._ways[method]
-                found = peaks[peak] if self._is_proven(peak, peaks[peak]) else min(peaks[peak], PLAIN / 2)
-                beats.append(Beat(rate_near(BPM[peak], wave), found, float(power[peak]) ** 0.5, wave))
+                refuted = peaks[peak] > PLAIN / 2 and not self._is_proven(peak, peaks[peak])
+                found = PLAIN / 2 if refuted else peaks[peak]
+                beats.append(
+                    Beat(rate_near(BPM[peak], wave), found, float(power[peak]) ** 0.5, wave, refuted)
+                )
         return sorted(beats, key=lambda beat: -beat.strength)
 
     def _is_proven(self, peak: int, strength: float) -> bool:

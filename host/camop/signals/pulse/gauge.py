@@ -42,9 +42,11 @@ class Thread:
 
     def __init__(self, beat: Beat) -> None:
         self.bpm, self.credit, self._amplitude, self._unseen = beat.bpm, CREDIT, beat.amplitude, 0
+        self._confirmed = False  # by a second window: one alone may pass by luck
 
     def follow(self, beats: list[Beat]) -> Beat | None:
         reach = DRIFT + DRIFT_UNSEEN * self._unseen
+        beats = [it for it in beats if self._confirmed or not it.refuted]
         near = (
             it for it in beats if abs(it.bpm - self.bpm) < reach and it.amplitude > FADED * self._amplitude
         )
@@ -52,6 +54,7 @@ class Thread:
         self.credit = min(self.credit + (beat.strength if beat else FAINT) - UPKEEP, CREDIT)
         self._unseen = 0 if beat else self._unseen + 1
         if beat:
+            self._confirmed |= beat.strength > PLAIN / 2
             self.bpm, self._amplitude = beat.bpm, 0.9 * self._amplitude + 0.1 * beat.amplitude
         return beat
 
