@@ -16,14 +16,14 @@ from camop.media.cameras import lock
 from camop.media.frame import Frame
 from camop.media.stills import read_image
 from camop.optics import Angles
-from camop.signals.pulse import live
+from camop.signals.pulse import gauge, live
 from camop.signals.pulse.beats import PLAIN, Beat
 from camop.signals.pulse.gauge import Gauge, Thread
 from camop.signals.pulse.methods import Method
 from camop.signals.pulse.readings import Gauges, pulse_in, read_pulse
 from camop.signals.pulse.skin import Sample
 from camop.signals.pulse.spectra import RATE, evenly
-from camop.signals.pulse.window import Refusal
+from camop.signals.pulse.window import Evidence, Refusal
 from camop.signals.steady import Steadier
 from camop.tracking.scene import Sighting
 from tools.rigs.filming import BLOOD, Subject, Take, sine, write_video
@@ -226,3 +226,18 @@ def test_a_rate_that_one_window_proved_is_not_carried_through_windows_that_refut
     plain = Beat(74, 1.2 * PLAIN, 1e-3, np.empty(0))
     refuted, thread = plain._replace(strength=PLAIN / 2, refuted=True), Thread(plain)
     assert [thread.follow([beat]) is not None for beat in (refuted, plain, refuted)] == [False, True, True]
+
+
+@pytest.mark.parametrize(
+    ("windows", "rates"),
+    [
+        ([{140: 30, 70: 12}, {140: 30, 70: 20}, {140: 30, 70: 12}], [70, 70, 70]),
+        ([{140: 30, 70: 12}] * 3, [None] * 3),
+        ([{140: 30}, {140: 30, 70: 12}, {140: 30}], [140] * 3),
+        ([{94: 25}, {170: 30, 94: 19}, {170: 30, 94: 19}], [94, None, None]),
+    ],
+)
+def test_rivals_are_refused_and_not_guessed_between(monkeypatch, windows, rates):
+    beats = ([Beat(*peak, 1e-3, np.empty(0)) for peak in window.items()] for window in windows)
+    monkeypatch.setattr(gauge, "examine", lambda *_: Evidence(next(beats), Refusal.NOISE))
+    assert [it.bpm for it in read(trace())] == rates

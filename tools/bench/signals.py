@@ -120,7 +120,7 @@ def pulse_contact(scratch: Path) -> None:
 def pulse_added(scratch: Path) -> None:
     """Real clips with a known pulse of 45 to 180 bpm added."""
     errors: dict[str, list[tuple[float, float]]] = defaultdict(list)
-    for video in pulsing(scratch, SCORED_CLIPS, 2000):
+    for video in (video for seed in (4000, 6000, 8000) for video in pulsing(scratch, SCORED_CLIPS, seed)):
         times = np.arange(0, 30, 1 / RATE)
         truth = _rate_of(times, np.array([*map(video.truth, times)]), 0.75 * video.bpm, 1.3 * video.bpm)
         readings = [it for it in camop("pulse", video.path).lines if it["end"] - it["start"] > 6]
@@ -131,6 +131,10 @@ def pulse_added(scratch: Path) -> None:
     _heading("videos")
     for group in sorted(errors, key=lambda group: (group == "all", "/" in group)):
         _row(group, errors[group])
+    answered = np.array([ours for ours, _ in errors["all"] if np.isfinite(ours)])
+    print(
+        f"\nMedian {np.median(answered):.2f}; over 25 bpm off in {(answered > 25).sum()} of {len(answered)}."
+    )
 
 
 def pulse_stills(scratch: Path) -> None:

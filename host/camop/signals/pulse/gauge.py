@@ -18,6 +18,7 @@ SLACK = 0.15  # seconds by which the frames may fall short of a window's ends
 HINDSIGHT = 20  # windows of a recording that a later, plainer one may still vouch for
 DRIFT, DRIFT_UNSEEN = 8.0, 2.0  # bpm from one window to the next, and for each window between
 CREDIT, UPKEEP = 16.0, 5.5  # strengths: the most that a rate can save up; what each window costs it
+OUTDONE = 1.2  # a rival so many times as strong casts doubt on a rate
 FADED = 0.4  # of its amplitude, below which a beat is another's
 
 
@@ -118,11 +119,15 @@ class Gauge:
         kept = thread.follow(beats) if thread else None
         if not (beats and beats[0].strength > PLAIN):
             return kept
-        plain = _fundamental(beats)
+        best = beats[0]
+        lower = [beat for beat in beats if beat.strength >= PLAIN / 2 and _is_overtone(best, beat)]
+        plain = next((beat for beat in lower if beat.strength > PLAIN), best)
         if kept and not _gives_way(kept, plain):
-            return kept
+            return None if _is_outdone(kept, best) else kept
         if not kept and thread and thread.credit > 0 and abs(plain.bpm / thread.bpm - 2) < 0.1:
             return None  # only the overtone shows just now
+        if not kept and lower and plain is best:
+            return None  # a faint beat at half the rate is as often the pulse as it is motion
         self._thread = Thread(plain)
         return plain
 
@@ -152,9 +157,9 @@ def _is_overtone(high: Beat, low: Beat) -> bool:
     return multiple and low.amplitude > 0.7 * high.amplitude
 
 
-def _fundamental(beats: list[Beat]) -> Beat:
-    lower = (beat for beat in beats if beat.strength >= PLAIN / 2 and _is_overtone(beats[0], beat))
-    return next(lower, beats[0])
+def _is_outdone(kept: Beat, rival: Beat) -> bool:
+    unrelated = abs(rival.bpm - kept.bpm) > 2.5 * DRIFT and not _is_overtone(rival, kept)
+    return unrelated and rival.strength > OUTDONE * kept.strength
 
 
 def _gives_way(kept: Beat, rival: Beat) -> bool:
