@@ -110,6 +110,7 @@ def test_a_killed_recording_plays_up_to_its_last_two_seconds_and_the_service_car
     name = until(lambda: box.state()["recording"]["name"])
     time.sleep(4)
     box.process.kill()
+    box.process.wait()
     (part,) = (home / "recordings" / name).iterdir()
     assert np.ptp(played(part)[0]) > 4 - 2
     box = bench.run(RUNTIME_DIRECTORY=str(tmp_path))

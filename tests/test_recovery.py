@@ -158,6 +158,7 @@ def test_after_a_power_cut_servos_start_from_where_they_rested(bench, home):
     box, watched = bench.run(), Watched(bench)
     until(lambda: load_pose(home).pan > 14)
     box.process.kill()
+    box.process.wait()
     watched.between_steps(bench.board.reset)
     since = len(watched.pans)
     follows_again(bench.run())

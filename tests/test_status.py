@@ -1,5 +1,9 @@
 """It can always say why it is not following."""
 
+from dataclasses import replace
+from itertools import islice
+
+import numpy as np
 import pytest
 from pictures import COLLINS, HOPPER, scene
 
@@ -59,3 +63,13 @@ def test_a_stalled_motor_is_noticed(cast):
 
 def test_a_bumped_tripod_is_noticed(cast):
     assert Status.BUMPED in statuses(cast, lambda motors: setattr(motors[1], "angle", motors[1].angle + 4), 2)
+
+
+@pytest.mark.parametrize(("gap", "bumped"), [(0.3, True), (3, False)])
+def test_a_picture_that_comes_after_an_outage_is_no_bump(cast, gap, bumped):
+    trial = Trial(Plan("still", 1, calibration=Calibration()), cast)
+    (shot,) = islice(trial.shots(), 5, 6)
+    moved = replace(shot.frame, image=np.roll(shot.frame.image, 40, axis=1))
+    later = replace(shot, frame=moved, scene=replace(shot.scene, time=shot.scene.time + gap))
+    reporter = Reporter(trial.director, trial.mount.reach)
+    assert [reporter.status(it) is Status.BUMPED for it in (shot, later)] == [False, bumped]

@@ -8,6 +8,7 @@ from camop.media.flow import Corners
 from camop.optics import Angles
 
 EVERY, WIDTH, CORNERS, FEWEST = 0.25, 240, 30, 8
+GAP = 1.0  # seconds without a shot. Around such a gap, there is no telling when a picture was taken
 STALL = 6.0  # degrees driven with no effect: more than any slack
 BUMP, BUMP_TURNING = 1.0, 3.0  # degrees of unasked motion
 
@@ -24,6 +25,9 @@ class Watch:
 
     def observe(self, shot: Shot) -> None:
         if self._last and shot.scene.time - self._last[0].scene.time < EVERY:
+            return
+        if self._last and shot.scene.time - self._last[0].scene.time > GAP:
+            self._last = None
             return
         if self._last and len(self._last[1].points) >= FEWEST and self._last[0].view.lens == shot.view.lens:
             self._compare(*self._last, shot)

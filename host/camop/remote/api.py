@@ -208,6 +208,8 @@ class Api:
             finally:
                 process.kill()
         if not response.prepared:
+            if (joined := path.with_suffix(".mp4")).exists():  # its parts went just as they were asked for
+                return web.FileResponse(joined, headers=headers)
             raise CamopError("That recording is just being joined. Try again in a moment.")
         if not whole and request.transport:
             request.transport.abort()  # so that a part is never taken for the whole
