@@ -1,6 +1,7 @@
 """The console in real Chromium, against the simulated studio."""
 
 import shutil
+import time
 
 import av
 import pytest
@@ -41,6 +42,12 @@ def tap_face(page, name, side):
     page.mouse.click(
         boxes[side]["x"] + boxes[side]["width"] / 2, boxes[side]["y"] + boxes[side]["height"] / 2
     )
+
+
+def at_rest(bench):
+    before = bench.pan
+    time.sleep(0.5)
+    return abs(bench.pan - before) < 0.05
 
 
 def test_an_operators_first_session(page, make_bench):
@@ -115,6 +122,7 @@ def test_a_phone_with_a_gamepad_zones_and_odd_names(page, bench, home, camop):
     page.evaluate("stick = [0.6, 0]")
     until(lambda: bench.pan > 5)
     page.evaluate("stick = [0, 0]")
+    until(lambda: at_rest(bench))
     page.get_by_text("Framing").click()
     page.get_by_label("Style").select_option("calm")
     page.get_by_role("button", name="Right", exact=True).click()

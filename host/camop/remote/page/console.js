@@ -16,7 +16,8 @@ const followsPresenter = () => state.following && !state.picked && state.status 
 
 function show() {
   const { health, recording, settings, target } = state;
-  const whom = state.status === "following" && target?.name && (target.name === "picked " ? "a guest" : target.name);
+  const guest = target && (target.name ? target.name === "picked " : state.picked);
+  const whom = state.status === "following" && (guest ? "a guest" : target?.name);
   say($("#status"), whom ? `Following ${whom}.` : state.message);
   $("#status").classList.toggle("good", state.status === "following");
   $("#follow").ariaPressed = followsPresenter();
