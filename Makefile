@@ -92,7 +92,7 @@ clean:
 
 .venv/.compiled: .venv/.installed $(SOURCES)
 	$(BIN)/python -m compileall -q host
-	$(BIN)/python -c 'from camop.faces.cascade.detector import Cascade; Cascade()'  # numba caches its scan
+	$(BIN)/python -c 'from camop.vision.cascade.detector import Cascade; Cascade()'  # numba caches its scan
 	touch $@
 
 .venv/.dev: .venv/.installed requirements/dev.lock

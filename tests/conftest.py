@@ -9,12 +9,12 @@ import pytest
 from hypothesis import settings
 from servers import free_port, listening
 
-from camop.faces.photos import Photos
 from camop.people.enrolment import enrol
 from camop.people.gallery import Gallery
+from camop.sim.actors import PRESENTER, Cast
 from camop.sim.board import MICROPYTHON, VirtualBoard, firmware_settings
 from camop.sim.camera import Hardware
-from camop.sim.cast import PRESENTER, Cast
+from camop.vision.engine import Photos
 from tools.rigs.box import CAMOP, Bench, until
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)

@@ -9,8 +9,8 @@ import tty
 from contextlib import closing
 from pathlib import Path
 
+from camop.core.worker import Worker
 from camop.sim.board import MICROPYTHON, VirtualBoard, firmware_settings
-from camop.worker import Worker
 
 WATCHDOG = 0.3  # seconds; sooner than on the board, since copying is quicker here
 

@@ -5,10 +5,10 @@ import numpy as np
 import pillow_heif
 from PIL import Image
 
-from camop.geometry import Box
-from camop.media.recorder import recording
+from camop.core.geometry import Box
 from camop.media.stills import read_image
-from camop.sim.cast import GUESTS, PRESENTER
+from camop.media.video_writer import recording
+from camop.sim.actors import GUESTS, PRESENTER
 
 pillow_heif.register_heif_opener()
 COLLINS, (HOPPER, CAMERAMAN) = PRESENTER, GUESTS

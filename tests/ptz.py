@@ -5,8 +5,8 @@ import time
 from bisect import bisect
 from contextlib import suppress
 
-from camop.optics import Angles
-from camop.worker import Worker
+from camop.core.optics import Angles
+from camop.core.worker import Worker
 
 
 class Ptz:

@@ -7,7 +7,7 @@ from contextlib import closing, suppress
 
 import numpy as np
 
-from camop.worker import Worker
+from camop.core.worker import Worker
 
 WAV = (
     b"RIFF\xff\xff\xff\xffWAVEfmt "

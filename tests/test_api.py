@@ -9,8 +9,8 @@ from urllib.parse import urlsplit
 import pytest
 from pictures import HOPPER
 
-from camop.remote.guard import Guard
-from camop.remote.server import console
+from camop.service.remote.auth import Guard
+from camop.service.remote.server import console
 from tools.rigs.box import standing, until
 
 NAMES = ["<script>alert(1)</script>", "../x", "=1+1", "Žofie 李", "a\"b'; DROP TABLE people; --"]

@@ -18,16 +18,16 @@ from pictures import COLLINS, HOPPER, save, scene, variant
 from camop.archive import groups
 from camop.archive.database import index_path, open_index
 from camop.archive.erasure import erase, knows
-from camop.archive.finding import finder
 from camop.archive.indexing import index
-from camop.archive.sketches import shortlist, sketch
+from camop.archive.query import finder
+from camop.archive.simhash import shortlist, sketch
 from camop.archive.spans import Span, merged, shared
 from camop.archive.speech import store_speech
+from camop.core.geometry import Box
 from camop.errors import CamopError
-from camop.faces.recognizer import NeuralRecognizer
-from camop.geometry import Box
 from camop.people.gallery import Gallery
-from camop.people.roster import Roster
+from camop.people.matcher import Roster
+from camop.vision.recognizer import NeuralRecognizer
 from tools.rigs.box import CAMOP, until
 from tools.rigs.indexes import dask_cluster, dump, pieces_done
 

@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 
 from camop.errors import CamopError
-from camop.follow.calibrate import calibrate
-from camop.follow.mount import Calibration
+from camop.ptz.calibrate import calibrate
+from camop.ptz.mount import Calibration
 from camop.sim.camera import Hardware
-from camop.sim.rig import Rig
+from camop.sim.hardware import Rig
+from camop.sim.renderer import Studio
 from camop.sim.scenarios import still
-from camop.sim.studio import Studio
 
 
 def measure(cast, hardware, spoil=lambda image: image, jammed=None):

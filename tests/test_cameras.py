@@ -14,15 +14,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from servers import RTSP
 
+from camop.core.geometry import Box
+from camop.core.worker import Worker
 from camop.errors import CamopError
-from camop.follow.measured import load_calibration
-from camop.geometry import Box
 from camop.media.cameras import open_camera
-from camop.media.cameras.feed import Feed
+from camop.media.cameras.capture import Feed
 from camop.media.cameras.metering import Meter
 from camop.media.frame import Frame
-from camop.media.timeline import Timeline
-from camop.worker import Worker
+from camop.media.stream_clock import Timeline
+from camop.ptz.calibration_store import load_calibration
 from tools.rigs.box import standing, until
 
 ONLY_ON_A_PI = "libcamera pykms videodev2 prctl piexif simplejpeg pidng pidng.camdefs pidng.core".split()  # noqa: SIM905

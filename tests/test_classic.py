@@ -4,11 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from camop.classic.detector import IN_WINDOW
-from camop.classic.ellipse import outline_strength
-from camop.classic.rules import face_like
-from camop.classic.windows import HEIGHT, INNER, WIDTH, Level, levels_of, standardised
-from camop.faces.learnt import learnt
+from camop.vision.classic.detector import IN_WINDOW
+from camop.vision.classic.ellipse import outline_strength
+from camop.vision.classic.rules import face_like
+from camop.vision.classic.windows import HEIGHT, INNER, WIDTH, Level, levels_of, standardised
+from camop.vision.npz_models import learnt
 
 
 def test_the_scan_runs_from_a_half_to_a_tenth_of_the_picture():

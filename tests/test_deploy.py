@@ -20,14 +20,14 @@ from pico import Pico
 from pictures import HOPPER
 from servers import SSHD
 
-from camop.deploy import receive
-from camop.deploy.parts import files_of
-from camop.deploy.send import Offer
-from camop.faces.recognizer import NeuralRecognizer
-from camop.learning.int8 import to_tflite
-from camop.paths import in_use
+from camop.core.paths import in_use
+from camop.core.worker import Worker
 from camop.people.gallery import Gallery, StoredHead
-from camop.worker import Worker
+from camop.people.training.tflite_export import to_tflite
+from camop.service.deploy import receive
+from camop.service.deploy.parts import files_of
+from camop.service.deploy.send import Offer
+from camop.vision.recognizer import NeuralRecognizer
 from tools.rigs.box import CAMOP, standing, until
 
 ROOT, OPENSSH = Path(__file__).parents[1], Path(sys.prefix, "openssh", "bin")
@@ -137,7 +137,7 @@ def test_a_program_restarts_the_service_and_a_bad_one_is_rolled_back_by_itself(
     result = deploy("--program")
     assert (result.status, result.out.count("Sending")) == (0, 1), result.err
     assert box.reaches("following")["message"] == "On it."
-    scout = checkout / "host/camop/tracking/scout.py"
+    scout = checkout / "host/camop/tracking/roi_detector.py"
     scout.write_text(scout.read_text().replace("return distinct(faces,", "return distinct([],"))
     result = deploy("--program")
     assert (result.status, "lost the presenter" in result.err) == (1, True), result.err

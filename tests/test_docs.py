@@ -14,9 +14,9 @@ from footage import video
 from pico import Pico
 from pictures import COLLINS, HOPPER, save, scene
 
-from camop.faces.photos import Photos
 from camop.people.enrolment import enrol
 from camop.people.gallery import Gallery
+from camop.vision.engine import Photos
 from tools.rigs.box import CAMOP, standing
 from tools.rigs.indexes import dask_cluster
 

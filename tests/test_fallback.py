@@ -11,18 +11,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pictures import COLLINS, FACES, HOPPER, film, save, scene, variant
 
-from camop.faces.cascade.detector import Cascade
-from camop.faces.cascade.scan import ACCEPTED, BINS, FLAT, WINDOW, Stages, scan
-from camop.faces.eigenfaces import Eigenfaces
-from camop.faces.learnt import learnt
-from camop.faces.neural import NeuralDetector
-from camop.faces.recognizer import NeuralRecognizer
-from camop.follow.mount import Calibration
+from camop.core.paths import shipped
 from camop.media.stills import read_image
-from camop.paths import shipped
+from camop.ptz.mount import Calibration
+from camop.sim.actors import Cast
 from camop.sim.camera import Hardware
-from camop.sim.cast import Cast
-from camop.sim.trial import Plan, Trial
+from camop.sim.runner import Plan, Trial
+from camop.vision.cascade.detector import Cascade
+from camop.vision.cascade.scan import ACCEPTED, BINS, FLAT, WINDOW, Stages, scan
+from camop.vision.eigenfaces import Eigenfaces
+from camop.vision.neural_detector import NeuralDetector
+from camop.vision.npz_models import learnt
+from camop.vision.recognizer import NeuralRecognizer
 from tools.rigs.box import standing, until
 from tools.rigs.breaking import failing
 from tools.train.waldboost import wald

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 import serial
 
-from camop.board.firmware import build_of
-from camop.board.framing import VERSION, seal, unseal
+from camop.ptz.pico.firmware import build_of
+from camop.ptz.pico.framing import VERSION, seal, unseal
 from camop.sim.board import firmware_settings
 from tools.rigs.noise import flood
 

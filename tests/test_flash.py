@@ -9,9 +9,9 @@ import pytest
 from pico import Pico
 from serial.tools.list_ports_linux import SysFS
 
-from camop.board import bootsel, flash, port
-from camop.board.firmware import board_settings
 from camop.errors import CamopError
+from camop.ptz.pico import bootsel, flash, port
+from camop.ptz.pico.firmware import board_settings
 
 
 @pytest.fixture

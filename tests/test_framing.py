@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from camop.board.framing import NUMBERS, seal, unseal
+from camop.ptz.pico.framing import NUMBERS, seal, unseal
 
 numbers = st.integers(0, NUMBERS - 1)
 words = st.lists(st.from_regex(r"[A-Z]{1,5}|-?[0-9]{1,7}", fullmatch=True), min_size=1, max_size=7)

@@ -6,9 +6,9 @@ from contextlib import closing
 import pytest
 from pictures import CAMERAMAN, COLLINS, HOPPER, film, save, scene, variant
 
-from camop.faces.recognizer import NeuralRecognizer
 from camop.people.gallery import Gallery
-from camop.people.roster import Roster
+from camop.people.matcher import Roster
+from camop.vision.recognizer import NeuralRecognizer
 
 PAIR = ((HOPPER, 150, 200), (COLLINS, 450, 200))
 

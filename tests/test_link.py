@@ -8,13 +8,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from camop.board.clock import BoardClock
-from camop.board.framing import TICK_PERIOD, seal
-from camop.board.link import Link
+from camop.core.optics import Angles, Goal
 from camop.errors import CamopError
-from camop.optics import Angles, Goal
+from camop.ptz.pico.clock import BoardClock
+from camop.ptz.pico.framing import TICK_PERIOD, seal
+from camop.ptz.pico.link import Link
 from camop.sim.camera import Hardware
-from camop.sim.rig import Rig
+from camop.sim.hardware import Rig
 
 
 @given(st.integers(0, TICK_PERIOD - 1), st.floats(-200e-6, 200e-6), st.integers())

@@ -5,13 +5,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from camop.faces.align import TEMPLATE, similarity
+from camop.core.geometry import Box
+from camop.core.optics import Angles, Lens, View
 from camop.follow.framing import dead_zone, framing_point, pose_framing
-from camop.geometry import Box
 from camop.media.scaling import cut
-from camop.optics import Angles, Lens, View
-from camop.tracking.motion import Motion
-from camop.tracking.search import Search
+from camop.tracking.kalman import Motion
+from camop.tracking.tile_scheduler import Search
+from camop.vision.align import TEMPLATE, similarity
 
 lenses = st.builds(
     Lens, st.just(1280), st.just(720), st.floats(20, 110), st.floats(0.4, 1), st.floats(-20, 20)

@@ -10,10 +10,10 @@ from ai_edge_litert.interpreter import Interpreter
 from pictures import CAMERAMAN, COLLINS, FACES, HOPPER, save, scene, variant
 from PIL import Image
 
-from camop.faces.neural import NeuralDetector
-from camop.geometry import Box
+from camop.core.geometry import Box
+from camop.core.paths import shipped
 from camop.media.stills import read_image
-from camop.paths import shipped
+from camop.vision.neural_detector import NeuralDetector
 
 
 @pytest.mark.parametrize("name", ["detector", "recognizer"])

@@ -8,24 +8,24 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pictures import COLLINS, HOPPER, film
 
+from camop.core.geometry import Box
+from camop.core.optics import Angles
 from camop.errors import CamopError
-from camop.faces.align import TEMPLATE
-from camop.faces.neural import NeuralDetector
-from camop.geometry import Box
-from camop.media.cameras import lock
+from camop.media.cameras import exposure_lock
 from camop.media.frame import Frame
 from camop.media.stills import read_image
-from camop.optics import Angles
-from camop.signals.pulse import gauge, live
-from camop.signals.pulse.beats import PLAIN, Beat
-from camop.signals.pulse.gauge import Gauge, Thread
+from camop.signals.pulse import live, rate_tracker
 from camop.signals.pulse.methods import Method
+from camop.signals.pulse.peaks import PLAIN, Beat
+from camop.signals.pulse.rate_tracker import Gauge, Thread
 from camop.signals.pulse.readings import Gauges, pulse_in, read_pulse
 from camop.signals.pulse.skin import Sample
 from camop.signals.pulse.spectra import RATE, evenly
 from camop.signals.pulse.window import Evidence, Refusal
-from camop.signals.steady import Steadier
+from camop.signals.stabilizer import Steadier
 from camop.tracking.scene import Sighting
+from camop.vision.align import TEMPLATE
+from camop.vision.neural_detector import NeuralDetector
 from tools.rigs.filming import BLOOD, Subject, Take, sine, write_video
 
 SKIN = np.array([180, 130, 110])
@@ -203,19 +203,19 @@ def test_a_camera_is_measured_only_once_it_is_locked(monkeypatch):
 
 
 def test_a_usb_camera_gets_its_own_controls_back(monkeypatch, tmp_path):
-    exposure, balance, _ = lock.MANUAL
+    exposure, balance, _ = exposure_lock.MANUAL
     controls = {exposure: 3, balance: 1}
 
     def ioctl(_, request, data):
         control, value = struct.unpack("Ii", data)
         if control not in controls:
             raise OSError(22, "Invalid argument")
-        controls[control] = value if request == lock.SET else controls[control]
+        controls[control] = value if request == exposure_lock.SET else controls[control]
         return struct.pack("Ii", control, controls[control])
 
-    monkeypatch.setattr(lock.fcntl, "ioctl", ioctl)
+    monkeypatch.setattr(exposure_lock.fcntl, "ioctl", ioctl)
     (device := tmp_path / "video0").touch()
-    with closing(lock.UsbLock(str(device))) as camera:
+    with closing(exposure_lock.UsbLock(str(device))) as camera:
         camera.hold(True)
         camera.hold(True)
         assert controls == {exposure: 1, balance: 0}
@@ -239,5 +239,5 @@ def test_a_rate_that_one_window_proved_is_not_carried_through_windows_that_refut
 )
 def test_rivals_are_refused_and_not_guessed_between(monkeypatch, windows, rates):
     beats = ([Beat(*peak, 1e-3, np.empty(0)) for peak in window.items()] for window in windows)
-    monkeypatch.setattr(gauge, "examine", lambda *_: Evidence(next(beats), Refusal.NOISE))
+    monkeypatch.setattr(rate_tracker, "examine", lambda *_: Evidence(next(beats), Refusal.NOISE))
     assert [it.bpm for it in read(trace())] == rates

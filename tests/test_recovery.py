@@ -11,8 +11,8 @@ import numpy as np
 import pytest
 from pictures import HOPPER
 
-from camop.follow.measured import load_pose
 from camop.people.gallery import Gallery
+from camop.ptz.calibration_store import load_pose
 from camop.settings import load_settings
 from tools.rigs.box import pacing, standing, until
 

@@ -7,8 +7,8 @@ import serial
 from pictures import COLLINS, HOPPER, film, scene
 
 from camop.errors import CamopError
-from camop.follow.measured import load_calibration, save_calibration
-from camop.follow.mount import Calibration
+from camop.ptz.calibration_store import load_calibration, save_calibration
+from camop.ptz.mount import Calibration
 from camop.settings import edit_settings, load_settings
 from tools.rigs.box import standing, until
 

@@ -6,16 +6,16 @@ from contextlib import closing
 import pytest
 from pictures import COLLINS, HOPPER
 
-from camop.follow.mount import Calibration
-from camop.follow.operator import Shot
+from camop.core.optics import STILL, Lens, View
+from camop.follow.step import Shot
 from camop.media.stills import read_image
 from camop.media.video import read_video
-from camop.optics import STILL, Lens, View
+from camop.ptz.mount import Calibration
 from camop.sim.camera import Hardware
+from camop.sim.ground_truth import face_box
+from camop.sim.metrics import Log
+from camop.sim.runner import Plan, Trial
 from camop.sim.scenarios import SCENARIOS
-from camop.sim.scores import Log
-from camop.sim.stage import face_box
-from camop.sim.trial import Plan, Trial
 from camop.tracking.scene import Scene, Sighting
 
 KEYS = {"following", "wrong_person_s", "in_frame", "error_rms_px", "settle_s", "overshoot_deg", "reacquire_s"}

@@ -8,26 +8,26 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pictures import COLLINS, HOPPER
 
-from camop.appliance.senses import Senses
-from camop.faces.neural import NeuralDetector
-from camop.follow.director import Mode
-from camop.follow.mount import Calibration
-from camop.follow.operator import Shot
+from camop.core.optics import Lens, View
 from camop.follow.pipeline import Pipeline
+from camop.follow.step import Shot
+from camop.follow.target_selector import Mode
 from camop.media import microphone
 from camop.media.frame import Frame
-from camop.optics import Lens, View
-from camop.signals.speech import stretches
-from camop.signals.speech.listener import likeliest_path
-from camop.signals.speech.stretches import read_speakers
-from camop.signals.speech.voice import RATE
+from camop.ptz.mount import Calibration
+from camop.service.live_signals import Senses
+from camop.signals.speech import segments
+from camop.signals.speech.av_matcher import likeliest_path
+from camop.signals.speech.segments import read_speakers
+from camop.signals.speech.vad import RATE
 from camop.sim.camera import Hardware
 from camop.sim.conversation import STEP, Conversation
-from camop.sim.figures import UNIT, Figure
-from camop.sim.puppet import mouthing
+from camop.sim.runner import Plan, Trial
 from camop.sim.scenarios import SCENARIOS, Script, Turn
-from camop.sim.trial import Plan, Trial
+from camop.sim.sprites import UNIT, Figure
+from camop.sim.talking_face import mouthing
 from camop.sim.walking import Walker
+from camop.vision.neural_detector import NeuralDetector
 from tools.rigs.filming import write_video
 
 SECONDS = 5
@@ -109,8 +109,8 @@ def test_a_gap_of_months_in_the_pictures_is_stepped_over(camop, tmp_path):
 
 
 def test_late_sound_lost_frames_and_the_joins_of_a_long_video_change_nothing(tmp_path, monkeypatch):
-    monkeypatch.setattr(stretches, "BLOCK", 1.0)
-    monkeypatch.setattr(stretches, "CONTEXT", 1.5)
+    monkeypatch.setattr(segments, "BLOCK", 1.0)
+    monkeypatch.setattr(segments, "CONTEXT", 1.5)
     pictures = [
         (time + 2, it) for step, (time, it) in enumerate(frames(talk(*TURNS), talk(*TURNS))) if step % 7 != 3
     ]

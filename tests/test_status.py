@@ -7,16 +7,16 @@ import numpy as np
 import pytest
 from pictures import COLLINS, HOPPER, scene
 
-from camop.follow.director import Director, Mode
-from camop.follow.mount import Calibration
-from camop.follow.operator import Shot
+from camop.core.optics import Lens, View
+from camop.core.zones import Zone
 from camop.follow.pipeline import Pipeline
 from camop.follow.status import Reporter, Status
-from camop.follow.zones import Zone
+from camop.follow.step import Shot
+from camop.follow.target_selector import Director, Mode
 from camop.media.frame import Frame
-from camop.optics import Lens, View
+from camop.ptz.mount import Calibration
 from camop.sim.camera import Hardware
-from camop.sim.trial import Plan, Trial
+from camop.sim.runner import Plan, Trial
 
 
 @pytest.mark.parametrize(

@@ -8,13 +8,13 @@ from itertools import count
 import pytest
 from cutting import finishes
 
-from camop.appliance.doctor import Doctor
-from camop.follow.measured import load_calibration, save_calibration
-from camop.follow.mount import Calibration
+from camop.core.storage import write_whole
 from camop.people.gallery import Gallery, StoredFace
-from camop.programme.recordings import new_recording
+from camop.ptz.calibration_store import load_calibration, save_calibration
+from camop.ptz.mount import Calibration
+from camop.service.doctor import Doctor
+from camop.service.output.recordings import new_recording
 from camop.settings import edit_settings, load_settings
-from camop.storage import write_whole
 
 FACE = StoredFace("", "", b"", b"Ada's face" * 3000)
 ENROL_FOR_EVER = """

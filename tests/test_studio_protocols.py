@@ -14,12 +14,12 @@ from paho.mqtt.client import CallbackAPIVersion, Client
 from ptz import Ptz
 from servers import MOSQUITTO, free_port
 
-from camop.board.tether import Tether
-from camop.optics import STILL, Angles, Goal
+from camop.core.optics import STILL, Angles, Goal
+from camop.ptz.reconnect import Tether
+from camop.ptz.visca.camera import TRAVEL, ViscaCamera
+from camop.ptz.visca.messages import Message, from_nibbles, to_nibbles
 from camop.sim.camera import Hardware
 from camop.sim.live import LiveStudio
-from camop.visca.camera import TRAVEL, ViscaCamera
-from camop.visca.messages import Message, from_nibbles, to_nibbles
 from tools.rigs.box import Running, pacing, standing, until
 from tools.rigs.webcam import Webcam
 

@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 from pictures import COLLINS, HOPPER, film, save, scene
 
-from camop.follow.director import Director, Mode
+from camop.core.geometry import Box
+from camop.core.optics import Lens, View
 from camop.follow.pipeline import Pipeline
-from camop.geometry import Box
+from camop.follow.target_selector import Director, Mode
 from camop.media.frame import Frame
 from camop.media.video import read_video
-from camop.optics import Lens, View
 
 
 def target_of(line):

@@ -28,9 +28,9 @@ def arguments() -> argparse.Namespace:
 
 
 def deploy(asked: argparse.Namespace) -> None:
-    from camop.deploy.send import Offer, send
     from camop.errors import CamopError, explained
     from camop.people.gallery import Gallery
+    from camop.service.deploy.send import Offer, send
 
     offer = Offer(asked.firmware, asked.rollback, asked.dry_run)
     try:

@@ -14,14 +14,14 @@ from pathlib import Path
 
 import numpy as np
 
-from camop.follow.aim import STYLES, Aim, Controller
-from camop.follow.mount import Calibration, Mount
-from camop.follow.paper import Paper
-from camop.geometry import Array
+from camop.core.geometry import Array
+from camop.follow.controller import STYLES, Aim, Controller
+from camop.follow.step_controller import Paper
+from camop.ptz.mount import Calibration, Mount
+from camop.sim.actors import Cast
 from camop.sim.baselines import Pid
-from camop.sim.cast import Cast
 from camop.sim.detections import DetectionsOnly
-from camop.sim.trial import Plan, Trial
+from camop.sim.runner import Plan, Trial
 from tools.bench.conditions import CONDITIONS
 
 RECORDS = Path(__file__).parents[1] / "docs" / "tuning"

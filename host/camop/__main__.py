@@ -3,7 +3,7 @@
 import os
 import sys
 
-from camop.handover import HANDED, outdated, restart
+from camop.service.deploy.reexec import HANDED, outdated, restart
 
 
 def main() -> None:

@@ -9,27 +9,27 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from camop.core.geometry import Array, Box, Image
+from camop.core.optics import View
+from camop.core.paths import home
+from camop.core.storage import mark_of
 from camop.errors import CamopError
-from camop.faces.describer import Description
-from camop.faces.face import Face
-from camop.faces.photos import Photos
-from camop.faces.recognizer import Portrait
-from camop.geometry import Array, Box, Image
 from camop.media.stills import read_image
-from camop.optics import View
-from camop.paths import home
 from camop.people.enrolment import enrol
 from camop.people.gallery import Gallery
-from camop.people.odds import USUAL_RATE
-from camop.people.roster import Roster
+from camop.people.matcher import Roster
+from camop.people.thresholds import USUAL_RATE
 from camop.people.verification import Verification, verify_claim, verify_pair
-from camop.storage import mark_of
 from camop.tracking.scene import Scene, Sighting
+from camop.vision.attributes import Description
+from camop.vision.engine import Photos
+from camop.vision.face import Face
+from camop.vision.recognizer import Portrait
 
 if TYPE_CHECKING:
-    from camop.archive.records import Outcome
-    from camop.signals.pulse.gauge import Reading
-    from camop.signals.speech.stretches import Stretch
+    from camop.archive.types import Outcome
+    from camop.signals.pulse.rate_tracker import Reading
+    from camop.signals.speech.segments import Stretch
 
 __all__ = [
     "Appearance",
@@ -98,7 +98,7 @@ class Camop:
 
     def forget(self, name: str) -> list[Path]:
         """Erase a person. Returns the recordings that may show them, which are left alone."""
-        from camop.forgetting import forget_person
+        from camop.service.forget import forget_person
 
         self._loaded = None
         return forget_person(name, home()).recordings
@@ -122,8 +122,8 @@ class Camop:
 
     def track(self, video: File, follow: str | None = None) -> Iterator[Scene]:
         """A scene for each frame. With nobody to follow, the target is the face held longest."""
-        from camop.follow.director import Mode
         from camop.follow.pipeline import Pipeline
+        from camop.follow.target_selector import Mode
         from camop.media.video import read_video
 
         pipeline = Pipeline.load(
@@ -140,7 +140,7 @@ class Camop:
 
     def find(self, *people: File) -> list[Appearance]:
         """When all these people, given by name or by photo, are on screen. Best first."""
-        from camop.archive.finding import finder
+        from camop.archive.query import finder
 
         with finder(note=_note) as search:
             return [
@@ -156,7 +156,7 @@ class Camop:
 
     def speakers(self, video: File) -> Iterator["Stretch"]:
         """Each stretch of speech by a face in the picture, in order."""
-        from camop.signals.speech.stretches import read_speakers
+        from camop.signals.speech.segments import read_speakers
 
         return read_speakers(fspath(video), self._threads, _note)
 

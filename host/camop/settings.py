@@ -19,13 +19,13 @@ from pydantic import (
     model_validator,
 )
 
-from camop.board.firmware import board_settings
+from camop.core.optics import STILL, Angles
+from camop.core.storage import write_whole
+from camop.core.zones import Zone
 from camop.errors import CamopError
-from camop.follow.director import Mode
-from camop.follow.zones import Zone
-from camop.optics import STILL, Angles
+from camop.follow.target_selector import Mode
 from camop.people.gallery import tidy_name
-from camop.storage import write_whole
+from camop.ptz.pico.firmware import board_settings
 
 FILE = "settings.toml"
 Degrees = Annotated[float, Field(ge=-360, le=360)]

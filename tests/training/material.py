@@ -4,9 +4,9 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from camop.faces.neural import NeuralDetector
+from camop.core.paths import PORTRAITS
 from camop.media.stills import read_image
-from camop.paths import PORTRAITS
+from camop.vision.neural_detector import NeuralDetector
 
 HER, OTHER = PORTRAITS / "eileen-collins.jpg", PORTRAITS / "grace-hopper.jpg"
 

@@ -7,16 +7,16 @@ from material import boxed, haunted, invented, save, wall
 from safetensors.torch import save_file
 
 from camop.errors import CamopError
-from camop.faces.neural import NeuralDetector
-from camop.faces.recognizer import NeuralRecognizer
+from camop.vision.neural_detector import NeuralDetector
+from camop.vision.recognizer import NeuralRecognizer
 from tools.train.networks import Detector, Recognizer, trained
-from tools.train.neural import checks, faults, lessons, loop, portraits, scenes
+from tools.train.neural import augment, evaluate, loop, portraits, scenes, tasks
 from tools.train.neural.crops import Crops
 from tools.train.neural.detection import detection_losses, forgetting
+from tools.train.neural.equalize import spread_channels
 from tools.train.neural.loop import FRESH_RATE, Plan
 from tools.train.neural.room import room_scenes
 from tools.train.neural.run import Run
-from tools.train.neural.spread import spread_channels
 
 torch.set_num_threads(1)
 
@@ -63,7 +63,7 @@ def batch_of(samples, first, count):
 
 def test_a_detector_learns_boxes_and_landmarks_from_nothing(photos, tmp_path, one_batch):
     """Its scores have to wait for boxes that fit. That their loss falls, the room shows."""
-    _, history = lessons.teach_detector(run(tmp_path, 12, 2, FRESH_RATE, True), Crops([photos]))
+    _, history = tasks.teach_detector(run(tmp_path, 12, 2, FRESH_RATE, True), Crops([photos]))
     falls = {name: fallen(history, name) for name in ("box", "landmarks")}
     assert max(falls.values()) < 0.9, falls
 
@@ -79,10 +79,10 @@ def test_a_room_loses_its_false_face_and_rehearsal_keeps_the_true_ones(photos, t
     bare, _ = room_scenes(
         [haunted(tmp_path / "video", 3)], [], NeuralDetector(), NeuralRecognizer(), tmp_path
     )
-    samples, strayed = lessons.Rehearsal(Crops(bare), Crops([photos], tiled=True)), {}
-    for weight in (0, lessons.REMEMBERING_FACES):
-        monkeypatch.setattr(lessons, "REMEMBERING_FACES", weight)
-        detector, history = lessons.teach_room(run(tmp_path / str(weight), 12, 2, 3e-4), samples)
+    samples, strayed = tasks.Rehearsal(Crops(bare), Crops([photos], tiled=True)), {}
+    for weight in (0, tasks.REMEMBERING_FACES):
+        monkeypatch.setattr(tasks, "REMEMBERING_FACES", weight)
+        detector, history = tasks.teach_room(run(tmp_path / str(weight), 12, 2, 3e-4), samples)
         strayed[weight] = forgetting(detector, trained(Detector()), batch_of(samples, 1000, 8)[2])
     assert fallen(history, "score") < 0.5
     assert strayed[weight] < strayed[0] / 2
@@ -98,7 +98,7 @@ def test_a_recognizer_learns_from_a_teacher(faces, tmp_path, one_batch):
     torch.manual_seed(0)
     teacher = torch.nn.Sequential(torch.nn.AvgPool2d(28), torch.nn.Flatten(), torch.nn.Linear(48, 128))
     torch.export.save(torch.export.export(teacher, (torch.zeros(2, 3, 112, 112),)), tmp_path / "teacher.pt2")
-    _, history = lessons.teach_by_teacher(run(tmp_path, 4, 2, 1e-4), faces, tmp_path / "teacher.pt2")
+    _, history = tasks.teach_by_teacher(run(tmp_path, 4, 2, 1e-4), faces, tmp_path / "teacher.pt2")
     assert fallen(history, "imitation") < 0.8
 
 
@@ -107,7 +107,7 @@ def test_a_recognizer_learns_who_is_who(faces, tmp_path, one_batch):
     for weight in unsure.project.parameters():
         weight *= 0.5
     save_file(unsure.state_dict(), start := tmp_path / "start.safetensors")
-    _, history = lessons.teach_by_name(Run(tmp_path, "test", Plan(6, 3, 5e-5), start, {}), faces)
+    _, history = tasks.teach_by_name(Run(tmp_path, "test", Plan(6, 3, 5e-5), start, {}), faces)
     falls = {name: fallen(history, name) for name in ("identity", "quality", "forgetting")}
     assert max(falls.values()) < 0.85, falls
 
@@ -126,10 +126,10 @@ def test_a_stopped_training_ends_as_if_it_had_not_been(photos, tmp_path, monkeyp
 
     monkeypatch.setattr(loop, "SAVE_EVERY", 0)
     plan = 3, 2, FRESH_RATE, True
-    whole, _ = lessons.teach_detector(run(tmp_path / "a", *plan, workers=1), Crops([photos]))
+    whole, _ = tasks.teach_detector(run(tmp_path / "a", *plan, workers=1), Crops([photos]))
     with pytest.raises(KeyboardInterrupt):
-        lessons.teach_detector(run(tmp_path / "b", *plan), Stopping([photos]))
-    resumed, _ = lessons.teach_detector(run(tmp_path / "b", *plan), Later([photos]))
+        tasks.teach_detector(run(tmp_path / "b", *plan), Stopping([photos]))
+    resumed, _ = tasks.teach_detector(run(tmp_path / "b", *plan), Later([photos]))
     torch.testing.assert_close(resumed.state_dict(), whole.state_dict())
     with pytest.raises(CamopError, match="other options"):
         run(tmp_path / "b", 4, *plan[1:])
@@ -157,7 +157,7 @@ def test_a_subfolder_is_a_person_and_so_is_a_loose_photo(tmp_path):
 
 
 def test_spreading_widens_narrow_channels_and_changes_no_embedding(faces):
-    recognizer, x = trained(Recognizer()), faults.as_input(faults.from_pixels(torch.tensor(faces.crops)))
+    recognizer, x = trained(Recognizer()), augment.as_input(augment.from_pixels(torch.tensor(faces.crops)))
     recognizer.trunk[-1].norm.weight[:100] /= 50
     recognizer.trunk[-1].norm.bias[:100] = 1
     before = recognizer(x)
@@ -183,5 +183,5 @@ def test_boxes_are_read_as_a_spreadsheet_saves_them_and_bad_ones_refused(tmp_pat
 
 def test_a_detector_that_forgets_is_not_adopted(tmp_path):
     with pytest.raises(CamopError, match="not adopted"), run(tmp_path, 1, 2, 0).trial(Detector(), b"new"):
-        checks.require_no_worse(checks.Tally(100, 99, 0), checks.Tally(100, 96, 0), "faces")
+        evaluate.require_no_worse(evaluate.Tally(100, 99, 0), evaluate.Tally(100, 96, 0), "faces")
     assert not (tmp_path / "models").exists()

@@ -12,9 +12,9 @@ from ai_edge_litert.interpreter import Interpreter
 from conftest import Result
 from material import HER, OTHER, boxed, haunted, invented, save
 
-from camop.deploy.parts import files_of
-from camop.media.recorder import recording
 from camop.media.stills import files_in, read_image
+from camop.media.video_writer import recording
+from camop.service.deploy.parts import files_of
 
 ROOT = Path(__file__).parents[2]
 MANUAL = (ROOT / "docs/training.md").read_text()

@@ -5,7 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from camop.sim.cast import PRESENTER
+from camop.sim.actors import PRESENTER
 from tools.dataset import dataset
 
 ROOT = Path(__file__).parents[2]

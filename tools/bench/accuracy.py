@@ -7,9 +7,9 @@ from pathlib import Path
 import cv2
 from PIL import Image
 
-from camop.faces.face import Face, main_face
-from camop.geometry import Array, Box
+from camop.core.geometry import Array, Box
 from camop.media.stills import read_image
+from camop.vision.face import Face, main_face
 from tools.bench.casts import ENROLLED, celebrities
 from tools.bench.curves import Curve
 from tools.bench.shell import camop

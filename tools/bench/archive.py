@@ -10,13 +10,13 @@ from statistics import median
 
 import numpy as np
 
+from camop.archive.clusters import new_look, set_total
 from camop.archive.crops import from_jpeg
 from camop.archive.database import index_path, open_index, writing
-from camop.archive.looks import new_look, set_total
-from camop.faces.photos import Photos
 from camop.media.video import read_video
 from camop.people.gallery import Gallery
-from camop.people.roster import Roster
+from camop.people.matcher import Roster
+from camop.vision.engine import Photos
 from tools.bench import archive_formats, archive_scores
 from tools.bench.archive_film import film
 from tools.bench.archive_formats import ffmpeg

@@ -10,11 +10,11 @@ import av
 import cv2
 import platformdirs
 
-from camop.geometry import Box, Image
+from camop.core.geometry import Box, Image
+from camop.core.storage import replacing
 from camop.media.scaling import enlarged
 from camop.media.stills import read_image
 from camop.media.video import is_video, read_video
-from camop.storage import replacing
 from tools.bench.casts import celebrities
 from tools.dataset import dataset
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from camop.archive.database import open_index
-from camop.geometry import Array
+from camop.core.geometry import Array
 from tools.bench.archive_film import RATE, Film
 from tools.bench.shell import camop
 

@@ -4,7 +4,7 @@ import tempfile
 from functools import cache
 from pathlib import Path
 
-from camop.sim.cast import Cast
+from camop.sim.actors import Cast
 from tools.dataset import dataset
 
 SIGNERS = {"b": ("bird", "please"), "c": ("book", "school"), "d": ("eat", "night"), "a": ("help", "no")}

@@ -14,7 +14,7 @@ from urllib.parse import urlsplit
 import aiohttp
 import numpy as np
 
-from camop.programme import recordings
+from camop.service.output import recordings
 from tools.bench.live import LAP, Metered, metered
 from tools.bench.shell import heading, row
 from tools.rigs.clapper import claps_in, film_claps

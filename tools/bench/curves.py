@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from camop.geometry import Array, Box
+from camop.core.geometry import Array, Box
 
 SAME_FACE = 0.3  # IoU. Detectors box a face in different ways, and the labels in yet another.
 

@@ -12,14 +12,14 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from camop.classic.mlp import Mlp, sigmoid
-from camop.detectors import CLASSIC, NAMES, detector_called
-from camop.faces.cascade.detector import Cascade
-from camop.faces.detector import Detector
-from camop.faces.face import main_face
-from camop.faces.learnt import learnt
-from camop.geometry import Box, Image
+from camop.core.geometry import Box, Image
 from camop.media.stills import read_image
+from camop.vision.cascade.detector import Cascade
+from camop.vision.classic.mlp import Mlp, sigmoid
+from camop.vision.detector import Detector
+from camop.vision.face import main_face
+from camop.vision.npz_models import learnt
+from camop.vision.registry import CLASSIC, NAMES, detector_called
 from tools.bench import plots
 from tools.bench.curves import SAME_FACE, Curve
 from tools.bench.shell import heading, row

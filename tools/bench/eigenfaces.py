@@ -10,10 +10,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from camop.classic.eigensvm import FEATURES, EigenSvm, compensated, inner
-from camop.faces.photos import Photos
-from camop.geometry import Image
+from camop.core.geometry import Image
 from camop.media.stills import read_image
+from camop.vision.classic.eigensvm import FEATURES, EigenSvm, compensated, inner
+from camop.vision.engine import Photos
 from tools.bench.casts import celebrities
 from tools.bench.shell import PICTURES, camop, heading, row
 from tools.dataset import dataset

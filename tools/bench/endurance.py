@@ -7,13 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
+from camop.follow.arbiter import Pilot
 from camop.follow.controllers import CONTROLLERS
-from camop.follow.mount import Calibration, Mount
-from camop.follow.operator import operate
-from camop.follow.pilot import Pilot
+from camop.follow.step import operate
+from camop.ptz.mount import Calibration, Mount
 from camop.sim.camera import Hardware
 from camop.sim.detections import detections_only
-from camop.sim.rig import Rig
+from camop.sim.hardware import Rig
 from tools.bench.live import laps, metered, own_megabytes
 from tools.bench.shell import heading, row
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from camop.follow.mount import Calibration
-from camop.sim.trial import Plan, Trial
+from camop.ptz.mount import Calibration
+from camop.sim.runner import Plan, Trial
 from tools.bench.casts import mixed_cast, signers_cast
 from tools.bench.shell import heading, row
 from tools.rigs.breaking import failing

@@ -4,7 +4,7 @@ import json
 import subprocess
 from pathlib import Path
 
-from camop.paths import shipped
+from camop.core.paths import shipped
 from camop.sim.board import MICROPYTHON, firmware_settings
 from tools.bench.shell import heading, row
 

@@ -7,11 +7,11 @@ import cv2
 import numpy as np
 from PIL import Image as Pillow
 
-from camop.faces.photos import Photos
-from camop.geometry import Array
+from camop.core.geometry import Array
 from camop.media.stills import read_image
 from camop.people.gallery import Gallery
-from camop.people.stored import to_stored
+from camop.people.serialization import to_stored
+from camop.vision.engine import Photos
 from tools.bench.archive_formats import ffmpeg
 from tools.bench.casts import celebrities
 from tools.dataset import dataset

@@ -11,14 +11,14 @@ from random import Random
 
 import numpy as np
 
-from camop.faces.photos import Photos
 from camop.people.enrolment import enrol
 from camop.people.gallery import Gallery
+from camop.sim.actors import PRESENTER, Cast
 from camop.sim.board import VirtualBoard, firmware_settings
 from camop.sim.camera import Hardware
-from camop.sim.cast import PRESENTER, Cast
 from camop.sim.scenarios import Script
 from camop.sim.walking import Place, Walker
+from camop.vision.engine import Photos
 from tools.rigs.box import Bench, Running
 
 LAP = 30.0  # seconds

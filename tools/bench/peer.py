@@ -18,12 +18,12 @@ Find = Callable[[Any, float], list[float]]  # from a picture and its time to the
 
 
 def camop(folder: Path) -> Find:
-    from camop.faces.photos import Photos
-    from camop.follow.director import Director, Mode
+    from camop.core.optics import Lens, View
     from camop.follow.pipeline import Pipeline
+    from camop.follow.target_selector import Director, Mode
     from camop.media.frame import Frame
-    from camop.optics import Lens, View
-    from camop.people.roster import Roster
+    from camop.people.matcher import Roster
+    from camop.vision.engine import Photos
 
     photos = Photos()
     roster = Roster(photos.recognizer, {"presenter": [photos.subject(str(folder / "enrol.png")).embedding]})

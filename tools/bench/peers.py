@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 from PIL import Image as Pillow
 
-from camop.geometry import Image
+from camop.core.geometry import Image
 from camop.media.video import read_video
 from tools.bench.casts import signer
 from tools.bench.shell import PEERS

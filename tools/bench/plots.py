@@ -4,9 +4,9 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
-from camop.faces.cascade.detector import IN_WINDOW
-from camop.faces.cascade.scan import ACCEPTED, WINDOW
-from camop.geometry import Array
+from camop.core.geometry import Array
+from camop.vision.cascade.detector import IN_WINDOW
+from camop.vision.cascade.scan import ACCEPTED, WINDOW
 from tools.bench.curves import Curve
 from tools.bench.shell import PICTURES
 from tools.train import corpus

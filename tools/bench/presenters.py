@@ -10,17 +10,17 @@ import cv2
 import numpy as np
 from PIL import Image as Pillow
 
+from camop.core.geometry import Array, Box, Image
 from camop.errors import CamopError
-from camop.faces.face import Face, main_face
-from camop.faces.head import Head
-from camop.faces.photos import Photos
-from camop.faces.recognizer import Portrait
-from camop.geometry import Array, Box, Image
-from camop.learning import presenter
+from camop.media.inputs import pictures_of
 from camop.media.scaling import cut
 from camop.people.enrolment import Enrolment, varied
-from camop.people.material import pictures_of
-from camop.people.roster import Roster
+from camop.people.matcher import Roster
+from camop.people.training import presenter
+from camop.vision.classifier import Head
+from camop.vision.engine import Photos
+from camop.vision.face import Face, main_face
+from camop.vision.recognizer import Portrait
 from tools.bench.casts import celebrities
 from tools.bench.shell import camop, heading, peer
 from tools.dataset import dataset

@@ -11,14 +11,14 @@ import numpy as np
 from matplotlib.figure import Figure
 from PIL import Image as Pillow
 
-from camop.faces.face import main_face
-from camop.faces.photos import Photos
-from camop.faces.recognizer import Portrait
-from camop.geometry import Array, Box, Image
-from camop.learning.jitter import streaked
+from camop.core.geometry import Array, Box, Image
 from camop.media.stills import read_image
 from camop.people.gallery import Gallery
 from camop.people.search import Search
+from camop.people.training.augment import streaked
+from camop.vision.engine import Photos
+from camop.vision.face import main_face
+from camop.vision.recognizer import Portrait
 from tools.bench.accuracy import faces_of
 from tools.bench.casts import ENROLLED, celebrities
 from tools.bench.inputs import crowd

@@ -11,17 +11,17 @@ import cv2
 import numpy as np
 from scipy.signal import butter, filtfilt
 
-from camop.faces.face import main_face
-from camop.faces.neural import NeuralDetector
-from camop.follow.director import Mode
+from camop.core.geometry import Array, Box
+from camop.core.optics import View
 from camop.follow.pipeline import Pipeline
-from camop.geometry import Array, Box
+from camop.follow.target_selector import Mode
 from camop.media.video import read_video
-from camop.optics import View
 from camop.signals.pulse.readings import Gauges
 from camop.signals.pulse.trace import is_trace
-from camop.signals.steady import Steadier
-from camop.tracking.search import around
+from camop.signals.stabilizer import Steadier
+from camop.tracking.tile_scheduler import around
+from camop.vision.face import main_face
+from camop.vision.neural_detector import NeuralDetector
 from tools.bench.shell import camop, heading, row
 from tools.bench.signals_panels import panel
 from tools.bench.signals_speech import speakers, turning

@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from camop.faces.face import main_face
-from camop.faces.neural import NeuralDetector
-from camop.geometry import Array, Box, Image
+from camop.core.geometry import Array, Box, Image
 from camop.media.video import read_video
 from camop.signals.speech.soundtrack import read_sound
-from camop.sim.puppet import mouthing
+from camop.sim.talking_face import mouthing
+from camop.vision.face import main_face
+from camop.vision.neural_detector import NeuralDetector
 from tools.dataset import dataset
 from tools.rigs.filming import SOUND_RATE, write_video
 

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from camop.sim.cast import Cast
-from camop.sim.trial import Plan, Trial
+from camop.sim.actors import Cast
+from camop.sim.runner import Plan, Trial
 from tools.bench.shell import camop, heading, row
 from tools.bench.signals_panels import WIDTH, Speech, panel
 from tools.dataset import dataset

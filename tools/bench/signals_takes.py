@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from camop.faces.neural import NeuralDetector
-from camop.geometry import Array
+from camop.core.geometry import Array
 from camop.media.stills import read_image
 from camop.media.video import read_video
+from camop.vision.neural_detector import NeuralDetector
 from tools.dataset import dataset
 from tools.rigs.filming import Subject, Take, Wave, sine, write_video
 

@@ -12,17 +12,17 @@ from typing import Any, TypeVar
 import cv2
 import numpy as np
 
-from camop.follow.calibrate import calibrate
-from camop.follow.mount import Calibration
-from camop.optics import Angles, Goal
+from camop.core.optics import Angles, Goal
+from camop.ptz.calibrate import calibrate
+from camop.ptz.mount import Calibration
 from camop.sim.board import firmware_settings
 from camop.sim.camera import Hardware
+from camop.sim.hardware import Rig
+from camop.sim.metrics import Scores
+from camop.sim.renderer import Studio
 from camop.sim.report import plot_aim
-from camop.sim.rig import Rig
+from camop.sim.runner import SIM_CONTROLLERS, Plan, Trial
 from camop.sim.scenarios import SCENARIOS
-from camop.sim.scores import Scores
-from camop.sim.studio import Studio
-from camop.sim.trial import SIM_CONTROLLERS, Plan, Trial
 from tools.bench.casts import mixed_cast, signers_cast
 from tools.bench.conditions import CONDITIONS, Condition
 

@@ -13,10 +13,10 @@ from urllib.error import HTTPError
 from urllib.request import Request, urlopen
 
 from camop.api import Camop
-from camop.paths import home
+from camop.core.paths import home
+from camop.sim.actors import PRESENTER, Cast
 from camop.sim.board import VirtualBoard, firmware_settings
 from camop.sim.camera import Hardware
-from camop.sim.cast import PRESENTER, Cast
 from tools.bench import inputs
 from tools.bench.casts import celebrities
 from tools.bench.shell import camop, camop_alone, heading, row, run

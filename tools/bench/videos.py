@@ -8,7 +8,7 @@ from pathlib import Path
 import av
 from PIL import Image as Pillow
 
-from camop.geometry import Box, Image
+from camop.core.geometry import Box, Image
 from camop.media.video import read_video
 from tools.bench.casts import signer
 from tools.bench.shell import camop

@@ -12,12 +12,12 @@ from pathlib import Path
 from random import Random
 from typing import Any, TypeVar
 
-from camop.follow.measured import save_calibration
-from camop.follow.mount import USUAL_MOTOR_LAG, Calibration
-from camop.remote.client import Service
+from camop.ptz.calibration_store import save_calibration
+from camop.ptz.mount import USUAL_MOTOR_LAG, Calibration
+from camop.service.remote.client import Service
+from camop.sim.actors import Cast
 from camop.sim.board import VirtualBoard
 from camop.sim.camera import Hardware
-from camop.sim.cast import Cast
 from camop.sim.live import LiveStudio
 from camop.sim.scenarios import Script
 from camop.sim.walking import Walker

@@ -8,7 +8,7 @@ import tty
 from pathlib import Path
 from random import Random
 
-from camop.worker import Worker
+from camop.core.worker import Worker
 
 
 class Cable:

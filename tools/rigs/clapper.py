@@ -9,10 +9,10 @@ from random import Random
 import av
 import numpy as np
 
-from camop.geometry import Array
+from camop.core.geometry import Array
 from camop.media.microphone import RATE, Chunk
-from camop.media.timeline import Timeline
-from camop.programme.encoder import Encoder
+from camop.media.stream_clock import Timeline
+from camop.service.output.encoder import Encoder
 
 EVERY, LASTS, FPS = 10.0, 0.3, 30
 SIZE, CHUNK = (32, 18), 2048

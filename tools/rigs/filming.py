@@ -10,10 +10,10 @@ import av
 import cv2
 import numpy as np
 
-from camop.faces.detector import Detector
-from camop.faces.face import main_face
-from camop.geometry import Array, Box, Image
+from camop.core.geometry import Array, Box, Image
 from camop.media.scaling import enlarged
+from camop.vision.detector import Detector
+from camop.vision.face import main_face
 
 BLOOD = np.array((0.38, 1, 0.62), np.float32)  # not quite what camop assumes, as in life
 TICK = Fraction(1, 1000)

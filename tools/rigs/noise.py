@@ -4,7 +4,7 @@ from random import Random
 
 import serial
 
-from camop.board.framing import seal
+from camop.ptz.pico.framing import seal
 from camop.sim.board import VirtualBoard
 
 READ_IN_A_STEP = 256

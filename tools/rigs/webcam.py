@@ -7,8 +7,8 @@ from contextlib import closing, suppress
 
 import cv2
 
+from camop.core.worker import Worker
 from camop.media.cameras import Frames
-from camop.worker import Worker
 
 GREETING = b"HTTP/1.0 200 OK\r\nContent-Type: multipart/x-mixed-replace;boundary=x\r\n\r\n"
 PART = b"--x\r\nContent-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n%s\r\n"

@@ -10,18 +10,18 @@ from typing import Annotated
 import torch
 from typer import Argument, Option, Typer
 
+from camop.core.paths import shipped
 from camop.errors import CamopError, explained
-from camop.faces.neural import NeuralDetector
-from camop.faces.recognizer import NeuralRecognizer
-from camop.paths import shipped
+from camop.vision.neural_detector import NeuralDetector
+from camop.vision.recognizer import NeuralRecognizer
 from tools.train.calibration import relit
 from tools.train.networks import Detector
-from tools.train.neural import checks, lessons, portraits, scenes
+from tools.train.neural import evaluate, portraits, scenes, tasks
 from tools.train.neural.crops import Crops
+from tools.train.neural.equalize import spread_channels
 from tools.train.neural.loop import FRESH_RATE, Plan
 from tools.train.neural.room import photo_scenes, room_scenes
 from tools.train.neural.run import Run
-from tools.train.neural.spread import spread_channels
 from tools.train.publish import amend
 from tools.train.quantise import detector_graph, quantise, recognizer_graph
 
@@ -59,11 +59,13 @@ def detector(
     labeller = NeuralDetector(folder=SHIPPED)
     marked = [scenes.listed(folder, labeller) for folder in folders]
     marked += [scenes.faceless(source, labeller) for source in empty or ()]
-    groups, held = checks.split([scenes.kept(it, run.folder / f"scenes-{i}") for i, it in enumerate(marked)])
+    groups, held = evaluate.split(
+        [scenes.kept(it, run.folder / f"scenes-{i}") for i, it in enumerate(marked)]
+    )
     crops = Crops([[scene for group in groups for scene in group]])
-    network, _ = lessons.teach_detector(run, crops)
+    network, _ = tasks.teach_detector(run, crops)
     with run.trial(network, _int8_detector(network, crops)) as models:
-        checks.compare("Pictures", models, held)
+        evaluate.compare("Pictures", models, held)
 
 
 @app.command()
@@ -83,16 +85,18 @@ def room(
     data = {"photos": photos, "empty": empty, "in use": in_use}
     run = Run(out, "room", _plan(steps, batch, rate, 1e-4), start, data)
     labeller, recognizer = NeuralDetector(folder=SHIPPED), NeuralRecognizer(folder=SHIPPED)
-    ordinary, held_photos = checks.split(photo_scenes(photos, labeller, run.folder))
-    checks.require_faces(held_photos)
+    ordinary, held_photos = evaluate.split(photo_scenes(photos, labeller, run.folder))
+    evaluate.require_faces(held_photos)
     (bare, held_bare), (used, held_used) = map(
-        checks.split, room_scenes(empty or (), in_use or (), labeller, recognizer, run.folder)
+        evaluate.split, room_scenes(empty or (), in_use or (), labeller, recognizer, run.folder)
     )
-    network, _ = lessons.teach_room(run, lessons.Rehearsal(Crops(bare + used), Crops(ordinary, tiled=True)))
+    network, _ = tasks.teach_room(run, tasks.Rehearsal(Crops(bare + used), Crops(ordinary, tiled=True)))
     with run.trial(network, _int8_detector(network, Crops(bare + used + ordinary, tiled=True))) as models:
-        checks.compare("The empty room", models, held_bare)
-        checks.require_no_worse(*checks.compare("The room in use", models, held_used), "the room's people")
-        checks.require_no_worse(*checks.compare("Photos", models, held_photos), "ordinary faces")
+        evaluate.compare("The empty room", models, held_bare)
+        evaluate.require_no_worse(
+            *evaluate.compare("The room in use", models, held_used), "the room's people"
+        )
+        evaluate.require_no_worse(*evaluate.compare("Photos", models, held_photos), "ordinary faces")
 
 
 @app.command()
@@ -119,17 +123,15 @@ def recognizer(
     run = Run(out, "recognizer", _plan(steps, batch, rate, 2e-5, fresh), start, data)
     finder = NeuralDetector(folder=SHIPPED)
     others = portraits.aligned(unseen, finder, run.folder / "strangers")
-    checks.require_strangers(others)
+    evaluate.require_strangers(others)
     faces = portraits.aligned(taught, finder, run.folder / "people")
-    network, _ = (
-        lessons.teach_by_teacher(run, faces, teacher) if teacher else lessons.teach_by_name(run, faces)
-    )
+    network, _ = tasks.teach_by_teacher(run, faces, teacher) if teacher else tasks.teach_by_name(run, faces)
     rng = random.Random(0)
     sample = [relit(faces[number][0], rng) for number in range(SPREADING)]
     spread_channels(network, sample)
     int8 = quantise(network, partial(recognizer_graph, network), sample[:CALIBRATION])
     with run.trial(network, int8) as models:
-        amend("recognizer", models, thresholds=checks.thresholds(models, others))
+        amend("recognizer", models, thresholds=evaluate.thresholds(models, others))
 
 
 def _plan(steps: int, batch: int, rate: float | None, tuning_rate: float, fresh: bool = False) -> Plan:

@@ -5,10 +5,10 @@ import random
 import cv2
 import numpy as np
 
-from camop.faces.align import align
-from camop.faces.detector import Detector
-from camop.geometry import Image
+from camop.core.geometry import Image
 from camop.media.stills import read_image
+from camop.vision.align import align
+from camop.vision.detector import Detector
 from tools.dataset import dataset
 
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from camop.classic.detector import IN_WINDOW
-from camop.classic.mlp import HIDDEN, Mlp, sigmoid
-from camop.classic.windows import HEIGHT, INNER, WIDTH, levels_of, standardised
-from camop.geometry import Array
+from camop.core.geometry import Array
+from camop.vision.classic.detector import IN_WINDOW
+from camop.vision.classic.mlp import HIDDEN, Mlp, sigmoid
+from camop.vision.classic.windows import HEIGHT, INNER, WIDTH, levels_of, standardised
 from tools.train import corpus
 
 FACES, NON_FACES, ROUNDS, EPOCHS = 1000, 4000, 8, 150

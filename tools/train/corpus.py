@@ -11,12 +11,12 @@ from typing import Literal, NamedTuple
 import cv2
 import numpy as np
 
-from camop.faces.align import TEMPLATE, similarity
-from camop.faces.cascade.landmarks import moved
-from camop.faces.face import Face, main_face
-from camop.faces.neural import NeuralDetector
-from camop.geometry import Array, Box
+from camop.core.geometry import Array, Box
 from camop.media.stills import read_image
+from camop.vision.align import TEMPLATE, similarity
+from camop.vision.cascade.landmarks import moved
+from camop.vision.face import Face, main_face
+from camop.vision.neural_detector import NeuralDetector
 from tools.dataset import dataset
 
 Split = Literal["train", "validation", "test"]

@@ -5,10 +5,10 @@ from collections import defaultdict
 import cv2
 import numpy as np
 
-from camop.faces.align import align
-from camop.faces.cascade.landmarks import refined
-from camop.faces.eigenfaces import gradients
-from camop.geometry import Array
+from camop.core.geometry import Array
+from camop.vision.align import align
+from camop.vision.cascade.landmarks import refined
+from camop.vision.eigenfaces import gradients
 from tools.train import corpus, landmarks
 
 COMPONENTS, KEPT = 500, 200

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from camop.faces.neural import NeuralDetector
+from camop.vision.neural_detector import NeuralDetector
 from tools.train import calibration, networks
 from tools.train.publish import publish
 from tools.train.quantise import detector_graph, quantise, recognizer_graph

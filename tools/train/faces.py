@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
-from camop.faces.photos import Photos
-from camop.faces.recognizer import Portrait
+from camop.vision.engine import Photos
+from camop.vision.recognizer import Portrait
 from tools.dataset import dataset
 
 ONE_PERSON = 0.6  # the sets carry no names, so faces this alike are taken for one person

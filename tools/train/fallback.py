@@ -4,9 +4,9 @@ import time
 
 import numpy as np
 
-from camop.faces.cascade.detector import Cascade
-from camop.faces.cascade.scan import Stages
-from camop.geometry import Array
+from camop.core.geometry import Array
+from camop.vision.cascade.detector import Cascade
+from camop.vision.cascade.scan import Stages
 from tools.train import classic, corpus, eigenfaces, landmarks, waldboost
 from tools.train.publish import publish_arrays
 

@@ -3,8 +3,8 @@
 import numpy as np
 from numba import njit
 
-from camop.faces.cascade.scan import BINS, WINDOW
-from camop.geometry import Array
+from camop.core.geometry import Array
+from camop.vision.cascade.scan import BINS, WINDOW
 
 SIDE = WINDOW + 1
 DRAWN, GENERATIONS, PARENTS, CHILDREN = 2500, 4, 24, 24

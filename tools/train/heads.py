@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from camop.faces.describer import MIDDLE_AGE, YEARS
-from camop.faces.looks import OpenRecognizer
-from camop.geometry import Array, Image
-from camop.learning.dense import Recipe, Slope, fit
-from camop.learning.int8 import to_tflite
-from camop.learning.jitter import covered, jittered, streaked
-from camop.paths import in_use
+from camop.core.geometry import Array, Image
+from camop.core.paths import in_use
+from camop.people.training.augment import covered, jittered, streaked
+from camop.people.training.mlp import Recipe, Slope, fit
+from camop.people.training.tflite_export import to_tflite
+from camop.vision.attributes import MIDDLE_AGE, YEARS
+from camop.vision.features import OpenRecognizer
 from tools.train import faces
 from tools.train.faces import Labelled
 from tools.train.publish import publish, publish_arrays

@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 
-from camop.faces.align import TEMPLATE, similarity
-from camop.faces.cascade.landmarks import USUAL, appearance, moved, refined
-from camop.geometry import Array
+from camop.core.geometry import Array
+from camop.vision.align import TEMPLATE, similarity
+from camop.vision.cascade.landmarks import USUAL, appearance, moved, refined
 from tools.train import corpus
 
 STEPS, TRIES, RIDGE = 2, 24_000, 12.0

@@ -5,9 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 import cv2
 import numpy as np
 
-from camop.faces.cascade.detector import pyramid
-from camop.faces.cascade.scan import ACCEPTED, WINDOW, Stages, scan
-from camop.geometry import Array
+from camop.core.geometry import Array
+from camop.vision.cascade.detector import pyramid
+from camop.vision.cascade.scan import ACCEPTED, WINDOW, Stages, scan
 from tools.train.corpus import Backdrop
 
 THREADS, PIECE = 2, 100

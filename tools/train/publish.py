@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from camop.geometry import Array
+from camop.core.geometry import Array
 
 MODELS = Path(__file__).parents[2] / "models"
 

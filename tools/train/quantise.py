@@ -11,7 +11,7 @@ import tensorflow as tf
 import torch
 from torch import Tensor, nn
 
-from camop.geometry import Image
+from camop.core.geometry import Image
 from tools.train.networks import Bottleneck, Conv, Detector, Recognizer
 
 Graph = Callable[[tf.Tensor], list[tf.Tensor]]

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from camop.faces.cascade.detector import IN_WINDOW
-from camop.faces.cascade.scan import BINS, WINDOW, Stages
-from camop.geometry import Array
+from camop.core.geometry import Array
+from camop.vision.cascade.detector import IN_WINDOW
+from camop.vision.cascade.scan import BINS, WINDOW, Stages
 from tools.train import corpus, haar
 from tools.train.mining import mine
 

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
+from camop.core.geometry import Array, Image
 from camop.errors import CamopError
-from camop.faces.recognizer import Portrait
-from camop.geometry import Array, Image
+from camop.vision.recognizer import Portrait
 
 QUALITY = 90
 

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+from camop.core.paths import home
+from camop.core.storage import ensure_private
 from camop.errors import CamopError
-from camop.paths import home
-from camop.storage import ensure_private
 
 FILE, FORMAT = "index.sqlite", 1
 AMONG = "IN (SELECT value FROM json_each(?))"  # takes `listed(...)`, however long

@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from camop.archive.catalogue import files_holding
+from camop.archive.clusters import TOTAL, delete_tracks, unpacked
 from camop.archive.database import Database, index_path, open_index, writing
-from camop.archive.finding import Finder
-from camop.archive.looks import TOTAL, delete_tracks, unpacked
-from camop.archive.methods import adopt
+from camop.archive.files import files_holding
+from camop.archive.query import Finder
+from camop.archive.reembed import adopt
 from camop.people.gallery import key_of
-from camop.people.roster import Roster
+from camop.people.matcher import Roster
 
 LENIENCY = 0.05  # a face that is only nearly theirs goes too
 

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from camop.archive.clusters import TOTAL, new_look, recount, unpacked
 from camop.archive.database import AMONG, Database, listed, writing
-from camop.archive.looks import TOTAL, new_look, recount, unpacked
 from camop.errors import CamopError
 from camop.people.gallery import key_of, tidy_name
-from camop.people.roster import Roster
+from camop.people.matcher import Roster
 
 LARGEST = 2**63  # of SQLite's integers
 

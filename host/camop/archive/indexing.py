@@ -6,12 +6,12 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future, wait
 
 from camop.archive import workers
-from camop.archive.catalogue import files_under, files_where, located, remove_files
 from camop.archive.database import Database, open_index, writing
-from camop.archive.methods import adopt
+from camop.archive.files import files_under, files_where, located, remove_files
 from camop.archive.planning import Plan, Planner, sources_of
-from camop.archive.records import Findings, Outcome, Recipe
+from camop.archive.reembed import adopt
 from camop.archive.scan import engine, scan
+from camop.archive.types import Findings, Outcome, Recipe
 from camop.archive.writer import Writer
 from camop.errors import CamopError, explained
 

@@ -7,13 +7,13 @@ from math import inf
 from pathlib import Path
 from typing import NamedTuple
 
-from camop.archive.catalogue import fingerprint_of, located, stamp_of
 from camop.archive.database import Database
-from camop.archive.records import Piece, Recipe
-from camop.archive.witness import witnessed_as
+from camop.archive.files import fingerprint_of, located, stamp_of
+from camop.archive.live_index import witnessed_as
+from camop.archive.types import Piece, Recipe
+from camop.core.geometry import clamp
 from camop.errors import CamopError, explained
-from camop.geometry import clamp
-from camop.media.skim import Footage, probe
+from camop.media.sparse_decode import Footage, probe
 from camop.media.stills import files_in, is_still
 from camop.media.video import is_video
 

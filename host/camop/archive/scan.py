@@ -4,24 +4,24 @@ from functools import cache
 
 import numpy as np
 
-from camop.archive.changes import CUT, SIDE, History
 from camop.archive.crops import to_jpeg
-from camop.archive.methods import recognizer_called
-from camop.archive.records import Findings, Piece, Trace
-from camop.archive.sweep import Sweep
-from camop.archive.take import Take
-from camop.detectors import detector_called
+from camop.archive.reembed import recognizer_called
+from camop.archive.shot_detection import CUT, SIDE, History
+from camop.archive.tile_scheduler import Sweep
+from camop.archive.tracklet import Take
+from camop.archive.types import Findings, Piece, Trace
+from camop.core.geometry import Image
 from camop.errors import CamopError
-from camop.faces.detector import Detector
-from camop.faces.recognizer import Recognizer
-from camop.geometry import Image
-from camop.media.skim import Skim, Skimmed
+from camop.media.sparse_decode import Skim, Skimmed
 from camop.media.stills import read_image
-from camop.people.roster import Roster
-from camop.tracking.glimpses import glimpse
-from camop.tracking.scout import Scout
+from camop.people.matcher import Roster
+from camop.tracking.change_gate import glimpse
+from camop.tracking.roi_detector import Scout
 from camop.tracking.track import Track
 from camop.tracking.tracker import Tracker
+from camop.vision.detector import Detector
+from camop.vision.recognizer import Recognizer
+from camop.vision.registry import detector_called
 
 STEP = 0.25  # seconds between looks
 SMALLEST = 12  # pixels across; the recognizer can make nothing of less

@@ -7,9 +7,9 @@ from typing import Protocol
 
 import numpy as np
 
-from camop.archive.catalogue import located, stamp_of
 from camop.archive.database import Database, index_path, open_index, writing
-from camop.geometry import Box
+from camop.archive.files import located, stamp_of
+from camop.core.geometry import Box
 from camop.people.gallery import key_of
 
 OVERLAP, NEARBY = 0.3, 1.5  # the least IoU of the speaker's box with the track's, within so many seconds

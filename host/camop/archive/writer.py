@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
-from camop.archive.catalogue import put_file
+from camop.archive.clusters import EMBEDDING, Looks, delete_tracks
 from camop.archive.database import Database, writing
-from camop.archive.looks import EMBEDDING, Looks, delete_tracks
-from camop.archive.methods import is_current
+from camop.archive.files import put_file
 from camop.archive.planning import Plan
-from camop.archive.records import Findings, Outcome, Trace
+from camop.archive.reembed import is_current
+from camop.archive.types import Findings, Outcome, Trace
 from camop.errors import CamopError
-from camop.faces.recognizer import Recognizer
+from camop.vision.recognizer import Recognizer
 
 SHORT = 5.0  # seconds by which the pictures may end before the header says
 

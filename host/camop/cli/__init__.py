@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from camop.cli import archiving, following, knowing, pictures, running, sensing, simulating, tending
+from camop.cli import archive, maintenance, people, photos, run, signals, sim, track
 from camop.cli.common import say
 from camop.errors import CamopError, explained
 
@@ -18,7 +18,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for group in (pictures, knowing, following, archiving, sensing, running, tending, simulating):
+for group in (photos, people, track, archive, signals, run, maintenance, sim):
     app.add_typer(group.app)
 
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
-from camop.follow.aim import STYLES, Aim, Controller
-from camop.follow.mount import Mount
-from camop.follow.paper import Paper
+from camop.follow.controller import STYLES, Aim, Controller
+from camop.follow.step_controller import Paper
+from camop.ptz.mount import Mount
 
 MakeController = Callable[[Mount, str], Controller]  # from a mount and the name of a style
 

@@ -1,7 +1,7 @@
 """Where in the picture a face belongs."""
 
-from camop.geometry import Box, Point
-from camop.optics import Angles, Lens, View
+from camop.core.geometry import Box, Point
+from camop.core.optics import Angles, Lens, View
 
 HEAD_ROOM = 0.4  # the face sits this far down the picture
 DEAD_ZONE = 36 / 640  # of the picture's width

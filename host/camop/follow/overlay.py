@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable
 
+from camop.core.geometry import Box, Image
+from camop.core.optics import Angles, View
+from camop.core.zones import Zone
 from camop.follow.framing import dead_zone
-from camop.follow.zones import Zone
-from camop.geometry import Box, Image
 from camop.media.drawing import AMBER, BLUE, GREEN, GREY, draw_box
-from camop.optics import Angles, View
 from camop.tracking.scene import Scene
 
 

@@ -5,22 +5,22 @@ from contextlib import suppress
 
 import numpy as np
 
+from camop.core.geometry import Box, Image
+from camop.core.optics import View
 from camop.errors import CamopError
-from camop.faces.align import SIDE
-from camop.faces.detector import Detector
-from camop.faces.eigenfaces import Eigenfaces
-from camop.faces.network import NetworkError
-from camop.faces.photos import Photos, standing_in
-from camop.faces.recognizer import Portrait, Recognizer
-from camop.follow.director import Director, Mode
-from camop.geometry import Box, Image
+from camop.follow.target_selector import Director, Mode
 from camop.media.frame import Frame
-from camop.optics import View
 from camop.people.gallery import Gallery
-from camop.people.roster import Roster
+from camop.people.matcher import Roster
+from camop.tracking.roi_detector import Scout
 from camop.tracking.scene import Scene, Sighting
-from camop.tracking.scout import Scout
 from camop.tracking.tracker import Tracker
+from camop.vision.align import SIDE
+from camop.vision.detector import Detector
+from camop.vision.eigenfaces import Eigenfaces
+from camop.vision.engine import Photos, standing_in
+from camop.vision.litert import NetworkError
+from camop.vision.recognizer import Portrait, Recognizer
 
 PICKED = "picked "  # no enrolled name ends in a space
 RETRY = 2.0  # seconds between tries of a recognizer that has failed

@@ -2,11 +2,11 @@
 
 from enum import StrEnum
 
-from camop.follow.director import Director, Mode
+from camop.core.zones import Zone
 from camop.follow.framing import pose_framing
-from camop.follow.operator import Shot
-from camop.follow.watch import Watch
-from camop.follow.zones import Zone
+from camop.follow.motion_monitor import Watch
+from camop.follow.step import Shot
+from camop.follow.target_selector import Director, Mode
 from camop.media.flow import too_dark
 
 SMALLEST_KNOWN = 20  # pixels across; docs/benchmarks.md has the identification rate by size

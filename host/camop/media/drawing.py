@@ -12,7 +12,7 @@ import numpy as np
 from PIL import Image as Pillow
 from PIL import ImageDraw, ImageFont
 
-from camop.geometry import Box, Image, Point
+from camop.core.geometry import Box, Image, Point
 
 Colour = tuple[int, int, int]
 GREEN, GREY, AMBER, BLUE, DARK = (

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import cv2
 import numpy as np
 
-from camop.geometry import Array, Box, Image
+from camop.core.geometry import Array, Box, Image
 from camop.media.scaling import resized
 
 

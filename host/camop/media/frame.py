@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import cv2
 
-from camop.geometry import Image
+from camop.core.geometry import Image
 
 
 @dataclass(frozen=True, slots=True, eq=False)

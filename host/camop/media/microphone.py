@@ -9,10 +9,10 @@ from typing import NamedTuple
 import av
 from av.container import InputContainer
 
+from camop.core.geometry import Array
 from camop.errors import CamopError
-from camop.geometry import Array
 from camop.media.cameras.stream import open_network, public_name
-from camop.media.timeline import Timeline
+from camop.media.stream_clock import Timeline
 
 RATE, LEAST = 48000, 800  # samples a second, and in a chunk
 CARDS = Path("/proc/asound")

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from camop.geometry import Box, Image
+from camop.core.geometry import Box, Image
 
 
 def resized(image: Image, width: int, height: int) -> Image:

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
+from camop.core.geometry import Image
 from camop.errors import CamopError
-from camop.geometry import Image
 
 MAX_MEGAPIXELS = 250
 SUFFIXES = {".avif", ".bmp", ".heic", ".heif", ".jfif", ".jpeg", ".jpg", ".mpo", ".pgm", ".png", ".ppm"}

@@ -12,8 +12,8 @@ from av.container import InputContainer
 from av.format import Flags
 from av.video.reformatter import VideoReformatter
 
+from camop.core.geometry import Array, Image
 from camop.errors import CamopError
-from camop.geometry import Array, Image
 from camop.media.frame import Frame
 from camop.media.scaling import resized
 from camop.media.stills import files_in, is_still, read_image

@@ -11,15 +11,15 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from camop.core.geometry import Array, Box, Image
 from camop.errors import CamopError
-from camop.faces.photos import Photos
-from camop.faces.recognizer import Portrait
-from camop.geometry import Array, Box, Image
+from camop.media.inputs import files_of, pictures_of
 from camop.media.video import is_video
 from camop.people.gallery import PLAIN_SIDE, Gallery, tidy_name
-from camop.people.material import files_of, pictures_of
-from camop.people.roster import Roster
-from camop.people.stored import to_stored
+from camop.people.matcher import Roster
+from camop.people.serialization import to_stored
+from camop.vision.engine import Photos
+from camop.vision.recognizer import Portrait
 
 EVERY = 0.2  # seconds between the faces taken from a video
 MOST_PICTURES = 3000  # ten minutes of video

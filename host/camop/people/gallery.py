@@ -9,9 +9,9 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
+from camop.core.paths import home
+from camop.core.storage import ensure_private, replacing, spare_of, sweep
 from camop.errors import CamopError
-from camop.paths import home
-from camop.storage import ensure_private, replacing, spare_of, sweep
 
 FILE, FORMAT = "gallery.sqlite", 2
 LONGEST_NAME, PLAIN_SIDE = 100, 64

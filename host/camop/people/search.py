@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from camop.faces.describer import Describer, Description
-from camop.faces.recognizer import Portrait, Recognizer
-from camop.geometry import Array
+from camop.core.geometry import Array
 from camop.people.gallery import Gallery
-from camop.people.stored import bring_up_to_date, from_png
+from camop.people.serialization import bring_up_to_date, from_png
+from camop.vision.attributes import Describer, Description
+from camop.vision.recognizer import Portrait, Recognizer
 
 PLAIN = 0.8  # a guess this sure counts as certain
 FIRST = 256  # so many of the best are put in order before the rest, which is seldom needed

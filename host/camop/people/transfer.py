@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from camop.core.storage import replacing
 from camop.errors import CamopError
-from camop.faces.head import Head
 from camop.people.gallery import FILE, DamagedError, Gallery
-from camop.people.stored import check
-from camop.storage import replacing
+from camop.people.serialization import check
+from camop.vision.classifier import Head
 
 
 def export_people(gallery: Gallery, names: Sequence[str], path: Path) -> dict[str, int]:

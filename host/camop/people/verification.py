@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from camop.faces.recognizer import Portrait, Recognizer
 from camop.people.gallery import Gallery
-from camop.people.odds import threshold
-from camop.people.roster import Roster
+from camop.people.matcher import Roster
+from camop.people.thresholds import threshold
+from camop.vision.recognizer import Portrait, Recognizer
 
 
 class Verification(NamedTuple):

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
+from camop.core.optics import STILL, Angles, Goal, View
 from camop.follow.framing import framing_point
-from camop.optics import STILL, Angles, Goal, View
 from camop.tracking.scene import Scene
 
 

@@ -18,11 +18,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from camop.board.firmware import board_settings, build_of
-from camop.board.framing import TICK_PERIOD
+from camop.core.optics import Angles
+from camop.core.paths import in_use
 from camop.errors import CamopError
-from camop.optics import Angles
-from camop.paths import in_use
+from camop.ptz.pico.firmware import board_settings, build_of
+from camop.ptz.pico.framing import TICK_PERIOD
 from camop.sim.motors import Change, Physics, Servo, Stepper
 
 POWER_ON = Path(__file__).parent / "chip" / "power_on.py"

@@ -7,10 +7,10 @@ from itertools import count
 from random import Random
 from typing import NamedTuple
 
-from camop.follow.mount import Calibration
-from camop.geometry import Image
+from camop.core.geometry import Image
+from camop.core.optics import Angles
 from camop.media.frame import Frame
-from camop.optics import Angles
+from camop.ptz.mount import Calibration
 from camop.sim.board import VirtualBoard
 
 Render = Callable[[float, Angles, Angles], Image]

@@ -10,16 +10,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from camop.faces.detector import Detector
-from camop.faces.face import main_face
-from camop.geometry import Array, Box, Image
+from camop.core.geometry import Array, Box, Image
 from camop.media.video import is_video, read_video
-from camop.signals.speech.listener import VOICED
+from camop.signals.speech.av_matcher import VOICED
 from camop.signals.speech.soundtrack import read_sound
-from camop.signals.speech.voice import RATE, Voice
-from camop.sim.figures import LEFT, TOP, UNIT, Figure, cut_out
-from camop.sim.puppet import babble, mouthing
+from camop.signals.speech.vad import RATE, Voice
 from camop.sim.scenarios import Script
+from camop.sim.sprites import LEFT, TOP, UNIT, Figure, cut_out
+from camop.sim.talking_face import babble, mouthing
+from camop.vision.detector import Detector
+from camop.vision.face import main_face
 
 STEP = 0.04  # seconds a picture
 SAMPLES = round(STEP * RATE)

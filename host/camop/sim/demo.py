@@ -5,16 +5,16 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from camop.appliance.service import Appliance
-from camop.follow.operator import Shot
+from camop.follow.step import Shot
 from camop.people.gallery import FILE, Gallery
-from camop.people.stored import to_stored
+from camop.people.serialization import to_stored
+from camop.service.loop import Appliance
+from camop.sim.actors import Cast
 from camop.sim.board import VirtualBoard, firmware_settings
 from camop.sim.camera import Hardware
-from camop.sim.cast import Cast
 from camop.sim.live import LiveStudio
+from camop.sim.metrics import Log
 from camop.sim.scenarios import Script
-from camop.sim.scores import Log
 
 
 class Demo:

@@ -4,16 +4,16 @@ from random import Random
 
 import numpy as np
 
-from camop.follow.mount import Calibration
-from camop.follow.operator import See
-from camop.geometry import Box, Image
+from camop.core.geometry import Box, Image
+from camop.core.optics import Angles, Lens, View
+from camop.follow.step import See
 from camop.media.frame import Frame
-from camop.optics import Angles, Lens, View
+from camop.ptz.mount import Calibration
 from camop.sim.camera import Render
-from camop.sim.rig import Rig
+from camop.sim.ground_truth import presenter_truth
+from camop.sim.hardware import Rig
+from camop.sim.runner import Trial
 from camop.sim.scenarios import Script
-from camop.sim.stage import presenter_truth
-from camop.sim.trial import Trial
 from camop.tracking.scene import Scene, Sighting
 
 NOISE = 0.02  # of a face's width: a little over what the `noise` benchmark finds in rendered runs

@@ -4,13 +4,13 @@ import time
 from contextlib import ExitStack, closing
 from dataclasses import replace
 
+from camop.core.optics import Angles
 from camop.media.cameras import Frames
-from camop.optics import Angles
+from camop.sim.actors import Cast
 from camop.sim.board import VirtualBoard
 from camop.sim.camera import Camera, Hardware
-from camop.sim.cast import Cast
+from camop.sim.renderer import Studio
 from camop.sim.scenarios import Script
-from camop.sim.studio import Studio
 
 SETTLING = 0.02  # seconds after an exposure by which the board has surely been there
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from math import copysign, exp
 from typing import Any, NamedTuple
 
-from camop.geometry import clamp
+from camop.core.geometry import clamp
 
 
 class Change(NamedTuple):

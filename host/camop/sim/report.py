@@ -7,7 +7,7 @@ from typing import TextIO
 import numpy as np
 
 from camop.follow.framing import dead_zone, pose_framing
-from camop.sim.scores import Log
+from camop.sim.metrics import Log
 
 
 def write_trace(log: Log, file: TextIO) -> None:

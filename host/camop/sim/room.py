@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
-from camop.geometry import Image
+from camop.core.geometry import Image
 
 PAN, TILT = 150, 80  # degrees each way
 PAINTED = 8  # pixels a degree: the walls are a little out of focus

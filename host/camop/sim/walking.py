@@ -4,7 +4,7 @@ from math import copysign, degrees, radians, sin, sqrt, tau
 from random import Random
 from typing import NamedTuple
 
-from camop.geometry import clamp
+from camop.core.geometry import clamp
 
 STEP = 0.02
 ACCELERATION = 2.5  # m/s^2: a brisk start or stop

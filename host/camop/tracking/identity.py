@@ -6,10 +6,10 @@ from enum import Enum, auto
 
 import numpy as np
 
-from camop.faces.recognizer import Portrait
-from camop.geometry import Array, clamp
-from camop.people.roster import Roster
-from camop.tracking.glimpses import Glimpses
+from camop.core.geometry import Array, clamp
+from camop.people.matcher import Roster
+from camop.tracking.change_gate import Glimpses
+from camop.vision.recognizer import Portrait
 
 # Evidence is the sum of each look's score above or below the roster's `known` threshold.
 NAMED, GUEST, MOST = 0.06, -0.15, 0.3

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from camop.geometry import Box, Point
-from camop.optics import Angles
+from camop.core.geometry import Box, Point
+from camop.core.optics import Angles
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,12 +4,12 @@ from collections import deque
 from math import hypot, inf, log
 from statistics import median
 
-from camop.faces.face import Face
-from camop.geometry import Box
-from camop.optics import Angles, View
+from camop.core.geometry import Box
+from camop.core.optics import Angles, View
 from camop.tracking.identity import Identity
-from camop.tracking.motion import Motion
+from camop.tracking.kalman import Motion
 from camop.tracking.scene import Sighting
+from camop.vision.face import Face
 
 AGILITY = 150.0
 STANDING = 0.7  # face sizes a second

@@ -5,19 +5,19 @@ from itertools import count
 from math import inf
 from typing import NamedTuple
 
-from camop.faces.detector import Detector, Look
-from camop.faces.face import Face, same_face
-from camop.faces.recognizer import Portrait
-from camop.geometry import Box, Image, clamp
+from camop.core.geometry import Box, Image, clamp
+from camop.core.optics import View
 from camop.media.frame import Frame
-from camop.optics import View
-from camop.people.roster import Roster
+from camop.people.matcher import Roster
 from camop.tracking.identity import Verdict
-from camop.tracking.naming import Namer
+from camop.tracking.recognition_scheduler import Namer
+from camop.tracking.roi_detector import Scout
 from camop.tracking.scene import Sighting
-from camop.tracking.scout import Scout
-from camop.tracking.shoulders import Shoulders
+from camop.tracking.template_tracker import Shoulders
 from camop.tracking.track import Track
+from camop.vision.detector import Detector, Look
+from camop.vision.face import Face, same_face
+from camop.vision.recognizer import Portrait
 
 GLANCE_MOVING, GLANCE_STANDING, GLANCES_A_FRAME = 0.095, 0.39, 2  # at those not followed; seconds apart
 MOST_TRACKS = 200

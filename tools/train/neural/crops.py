@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
+from camop.core.geometry import Array, Image
 from camop.errors import CamopError
-from camop.geometry import Array, Image
 from tools.train.neural.scenes import COLUMNS, FACE, IGNORED, KIND, LANDMARKS, LURE, Scene, scaled
 
 SIDE, MOST_MARKS = 256, 80

@@ -6,9 +6,9 @@ import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from camop.faces.neural import STRIDES
+from camop.vision.neural_detector import STRIDES
 from tools.train.networks import Detector
-from tools.train.neural import faults
+from tools.train.neural import augment
 from tools.train.neural.loop import Losses, half_precision
 from tools.train.neural.scenes import BOX, FACE, IGNORED, KIND, LANDMARKS
 
@@ -35,9 +35,9 @@ class Cells(NamedTuple):
 
 
 def spoilt(images: Tensor) -> Tensor:
-    x = faults.from_pixels(images)
-    x = faults.blurred(x, faults.drawn(x, 0.3, 1.1, 0.15), smear=3)
-    return faults.as_input(faults.noisy(faults.relit(x, faults.drawn(x, 0, 1, 0.8))))
+    x = augment.from_pixels(images)
+    x = augment.blurred(x, augment.drawn(x, 0.3, 1.1, 0.15), smear=3)
+    return augment.as_input(augment.noisy(augment.relit(x, augment.drawn(x, 0, 1, 0.8))))
 
 
 def answers(detector: Detector, pictures: Tensor) -> Tensor:

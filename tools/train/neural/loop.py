@@ -11,9 +11,9 @@ from torch import Tensor, nn
 from torch.utils.data import DataLoader
 from tqdm import tqdm
 
+from camop.core.geometry import Array
+from camop.core.storage import replacing
 from camop.errors import CamopError
-from camop.geometry import Array
-from camop.storage import replacing
 
 STATE, SAVE_EVERY = "state.pt", 30.0  # seconds
 WARM_UP, DECAY = 200, 0.75  # at most so many steps of rising rate; the share of steps in which it falls

@@ -7,13 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
+from camop.core.geometry import Array, Box
+from camop.core.storage import replacing
 from camop.errors import CamopError
-from camop.faces.align import SIDE, align
-from camop.faces.detector import Detector
-from camop.faces.face import main_face
-from camop.geometry import Array, Box
-from camop.people.material import files_of
-from camop.storage import replacing
+from camop.media.inputs import files_of
+from camop.vision.align import SIDE, align
+from camop.vision.detector import Detector
+from camop.vision.face import main_face
 from tools.train.neural.sources import pictures
 
 

@@ -9,9 +9,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from camop.errors import CamopError
-from camop.faces.align import SIDE
+from camop.vision.align import SIDE
 from tools.train.networks import Recognizer
-from tools.train.neural import faults
+from tools.train.neural import augment
 from tools.train.neural.loop import Losses, half_precision
 from tools.train.neural.portraits import Portraits
 
@@ -42,16 +42,16 @@ def imitation_loss(recognizer: Recognizer, teacher: Teacher, faces: Tensor, othe
 
     The target has length 1, so the best answer to a face that could be anyone's is a short one: its quality.
     """
-    clean = _varied(_invented(faults.from_pixels(faces), faults.from_pixels(others)))
+    clean = _varied(_invented(augment.from_pixels(faces), augment.from_pixels(others)))
     with torch.no_grad():
-        target = functional.normalize(teacher(faults.as_input(clean)).float())
+        target = functional.normalize(teacher(augment.as_input(clean)).float())
     target = functional.pad(target, (0, LENGTH - target.shape[1]))
     return (_embedded(recognizer, _spoilt(clean)) - target).square().sum(1).mean()
 
 
 def identity_losses(recognizer: Recognizer, centres: Tensor, faces: Tensor, people: Tensor) -> Losses:
     """A cosine margin between people. The length learns how near the face is to its person: its quality."""
-    embeddings = _embedded(recognizer, _spoilt(_varied(faults.from_pixels(faces))))
+    embeddings = _embedded(recognizer, _spoilt(_varied(augment.from_pixels(faces))))
     likeness = functional.normalize(embeddings) @ functional.normalize(centres).T
     own = functional.one_hot(people, len(centres)).bool()
     return {
@@ -68,13 +68,13 @@ def first_centres(recognizer: Recognizer, portraits: Portraits, fresh: bool) -> 
     centres = []
     for own in np.split(order, np.bincount(portraits.people).cumsum()[:-1]):
         faces = torch.from_numpy(portraits.crops[own[:FOR_CENTRES]]).to(recognizer.pool.device)
-        centres.append(_embedded(recognizer, faults.from_pixels(faces)).sum(0))
+        centres.append(_embedded(recognizer, augment.from_pixels(faces)).sum(0))
     return nn.Parameter(functional.normalize(torch.stack(centres)))
 
 
 def _embedded(recognizer: Recognizer, x: Tensor) -> Tensor:
     with half_precision(x):
-        return recognizer(faults.as_input(x)).float()
+        return recognizer(augment.as_input(x)).float()
 
 
 def _smooth_noise(x: Tensor, channels: int, knots: int) -> Tensor:
@@ -92,16 +92,18 @@ def _shaken(x: Tensor, jitter: Tensor, bend: Tensor | float = 0.0) -> Tensor:
 
 def _invented(x: Tensor, others: Tensor) -> Tensor:
     """Blending and bending faces makes up new people, which stretches a small set."""
-    patches = _smooth_noise(x, 1, 5) * faults.drawn(x, 0, 2).square() + faults.drawn(x, -1.5, 1.5)
-    blend = x.lerp(others, patches.sigmoid() * faults.drawn(x, 1, 1, 0.5))
-    bend = _smooth_noise(x, 2, 6) * faults.drawn(x, 0, 0.035, 0.5)
-    return _shaken(blend, faults.drawn(x, 0, 0.015), bend.permute(0, 2, 3, 1))
+    patches = _smooth_noise(x, 1, 5) * augment.drawn(x, 0, 2).square() + augment.drawn(x, -1.5, 1.5)
+    blend = x.lerp(others, patches.sigmoid() * augment.drawn(x, 1, 1, 0.5))
+    bend = _smooth_noise(x, 2, 6) * augment.drawn(x, 0, 0.035, 0.5)
+    return _shaken(blend, augment.drawn(x, 0, 0.015), bend.permute(0, 2, 3, 1))
 
 
 def _varied(x: Tensor) -> Tensor:
-    return faults.relit(x.where(faults.drawn(x, 1, 1, 0.5) > 0, x.flip(3)), faults.drawn(x, 0, 0.4))
+    return augment.relit(x.where(augment.drawn(x, 1, 1, 0.5) > 0, x.flip(3)), augment.drawn(x, 0, 0.4))
 
 
 def _spoilt(x: Tensor) -> Tensor:
-    x = faults.blurred(_shaken(x, faults.drawn(x, 0, 0.05, 0.6)), faults.drawn(x, 0.4, 2.4, 0.25), smear=1.6)
-    return faults.noisy(faults.relit(x, faults.drawn(x, 0, 1, 0.4)))
+    x = augment.blurred(
+        _shaken(x, augment.drawn(x, 0, 0.05, 0.6)), augment.drawn(x, 0.4, 2.4, 0.25), smear=1.6
+    )
+    return augment.noisy(augment.relit(x, augment.drawn(x, 0, 1, 0.4)))

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
-from camop.faces.align import align
-from camop.faces.detector import Detector
-from camop.faces.face import Face
-from camop.faces.recognizer import Recognizer
-from camop.geometry import Array, Image
+from camop.core.geometry import Array, Image
+from camop.vision.align import align
+from camop.vision.detector import Detector
+from camop.vision.face import Face
+from camop.vision.recognizer import Recognizer
 from tools.train.neural.scenes import FACE, IGNORED, LANDMARKS, Scene, faceless, guessed, kept
 
 MOST_LURES = 1000  # scenes whose false faces are remembered

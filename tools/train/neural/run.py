@@ -10,10 +10,10 @@ import torch
 from safetensors import SafetensorError
 from safetensors.torch import save_file
 
+from camop.core.paths import shipped
+from camop.core.storage import write_whole
 from camop.errors import CamopError
 from camop.media.stills import files_in
-from camop.paths import shipped
-from camop.storage import write_whole
 from tools.train.networks import Network, name_of, trained
 from tools.train.neural.loop import STATE, Plan
 from tools.train.publish import publish

@@ -9,14 +9,14 @@ import cv2
 import numpy as np
 from PIL import Image as Pillow
 
+from camop.core.csv_input import read_table
+from camop.core.geometry import Array, Box, Image
+from camop.core.storage import replacing
 from camop.errors import CamopError
-from camop.faces.detector import Detector
-from camop.faces.face import Face
-from camop.geometry import Array, Box, Image
+from camop.media.inputs import files_of
 from camop.media.stills import read_image
-from camop.people.material import files_of
-from camop.storage import replacing
-from camop.table import read_table
+from camop.vision.detector import Detector
+from camop.vision.face import Face
 from tools.train.neural.sources import pictures
 
 # A mark is a row: centre x and y, width, height, kind, then five landmarks as x and y, or NaN.

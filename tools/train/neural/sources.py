@@ -5,9 +5,9 @@ from pathlib import Path
 
 from tqdm import tqdm
 
+from camop.core.geometry import Image
 from camop.errors import CamopError
-from camop.geometry import Image
-from camop.people.material import pictures_of
+from camop.media.inputs import pictures_of
 
 EVERY = 0.25  # seconds between the frames that are taken from a video
 

@@ -6,9 +6,9 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
-from camop.geometry import Box
-from camop.media.cameras import module, stream
-from camop.media.cameras.lock import UsbLock
+from camop.core.geometry import Box
+from camop.media.cameras import picamera, stream
+from camop.media.cameras.exposure_lock import UsbLock
 from camop.media.frame import Frame
 from camop.media.video import read_video
 
@@ -27,8 +27,8 @@ def open_camera(
     """Where the camera allows, it exposes for the `subject`, and holds exposure and colour while `locked`."""
     if is_recording(source):
         return _played(Path(source))
-    if source.startswith("pi") or (source == "auto" and module.present()):
-        return module.frames(int(source == "pi:1"), subject, locked)
+    if source.startswith("pi") or (source == "auto" and picamera.present()):
+        return picamera.frames(int(source == "pi:1"), subject, locked)
     if source == "auto":  # by identity, since a Pi has many /dev/video devices that are no cameras
         source = str(min(USB_CAMERAS.glob("*-video-index0"), default="0"))
     if "://" in source:

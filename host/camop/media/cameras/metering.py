@@ -2,7 +2,7 @@
 
 from math import inf, log2
 
-from camop.geometry import Box, clamp
+from camop.core.geometry import Box, clamp
 from camop.media.frame import Frame
 from camop.media.scaling import cut
 

@@ -11,7 +11,7 @@ from av.format import Flags
 
 from camop.errors import CamopError
 from camop.media.frame import Frame
-from camop.media.timeline import Timeline
+from camop.media.stream_clock import Timeline
 from camop.media.video import ANY_TAGS, Upright
 
 TO_OPEN, TO_READ = 5.0, 1.5  # seconds

@@ -7,7 +7,7 @@ from enum import StrEnum
 
 import numpy as np
 
-from camop.geometry import Array
+from camop.core.geometry import Array
 from camop.signals.pulse.spectra import loudness
 
 BLOOD = np.array([0.33, 0.77, 0.53]) / 0.77  # how a pulse changes each colour, for a change of 1 in green

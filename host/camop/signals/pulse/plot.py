@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from camop.errors import CamopError
-from camop.signals.pulse.gauge import Reading
+from camop.signals.pulse.rate_tracker import Reading
 from camop.signals.pulse.spectra import RATE
 
 MOST_FACES = 6

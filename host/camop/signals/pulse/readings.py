@@ -5,20 +5,20 @@ from itertools import chain
 from pathlib import Path
 
 from camop.errors import CamopError
-from camop.faces.photos import Photos
-from camop.follow.director import Director, Mode
 from camop.follow.pipeline import Pipeline
+from camop.follow.target_selector import Director, Mode
 from camop.media.flow import too_dark
 from camop.media.frame import Frame
 from camop.media.video import read_video
-from camop.people.roster import Roster
-from camop.signals.footage import held_faces
-from camop.signals.pulse.gauge import HINDSIGHT, LONGEST, SHORTEST, WINDOW, Gauge, Reading
+from camop.people.matcher import Roster
+from camop.signals.face_stream import held_faces
 from camop.signals.pulse.methods import Method
+from camop.signals.pulse.rate_tracker import HINDSIGHT, LONGEST, SHORTEST, WINDOW, Gauge, Reading
 from camop.signals.pulse.skin import Skin
 from camop.signals.pulse.trace import is_trace, read_trace
 from camop.signals.pulse.window import Refusal
-from camop.signals.steady import Held
+from camop.signals.stabilizer import Held
+from camop.vision.engine import Photos
 
 GONE = 3.0  # seconds
 GLIMPSE = 2.0  # seconds; a face seen for less is not worth a refusal

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from camop.geometry import Array, Box, Image
+from camop.core.geometry import Array, Box, Image
 from camop.media.scaling import enlarged
-from camop.signals.steady import MIDDLE, Held
+from camop.signals.stabilizer import MIDDLE, Held
 
 # Forehead, nose and cheeks. The capitals are skin on nearly everyone, and give its colour.
 LAYOUT = """

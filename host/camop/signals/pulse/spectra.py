@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from camop.geometry import Array
+from camop.core.geometry import Array
 
 RATE = 20  # samples a second
 BAND = (30, 330)  # wider than any pulse, so that the noise beside a peak can be judged

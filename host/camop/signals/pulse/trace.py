@@ -8,9 +8,9 @@ from unicodedata import normalize
 
 import numpy as np
 
+from camop.core.csv_input import read_table
 from camop.errors import CamopError
 from camop.signals.pulse.skin import Sample
-from camop.table import read_table
 
 SUFFIXES = {".csv", ".tsv", ".txt"}
 SYNONYMS = {"time": "t", "seconds": "t", "red": "r", "green": "g", "blue": "b"}

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from camop.geometry import Array
-from camop.signals.pulse.beats import Beat, Changes, Spectrum
+from camop.core.geometry import Array
 from camop.signals.pulse.methods import BLIND, Method
+from camop.signals.pulse.peaks import Beat, Changes, Spectrum
 from camop.signals.pulse.skin import CLIPPED, Sample, is_skin
 from camop.signals.pulse.spectra import BAND, RATE, evenly, in_band
 

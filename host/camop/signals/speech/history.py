@@ -6,7 +6,7 @@ from math import inf
 
 import numpy as np
 
-from camop.geometry import Array
+from camop.core.geometry import Array
 
 GAP = 0.3  # seconds between rows, beyond which nothing is known of the time between
 

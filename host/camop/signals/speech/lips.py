@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 
-from camop.geometry import Box, Image
+from camop.core.geometry import Box, Image
 from camop.signals.speech.history import GAP, History
-from camop.signals.steady import Held
+from camop.signals.stabilizer import Held
 
 REGION = Box(32, 72, 48, 48)  # face units, from the tip of the nose to the chin
 UPPER_LIP, LOWER_LIP, CHIN, NOSE = np.s_[8:18], np.s_[24:34], np.s_[34:46], np.s_[0:4]

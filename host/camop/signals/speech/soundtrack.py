@@ -7,9 +7,9 @@ from pathlib import Path
 
 import av
 
-from camop.geometry import Array
+from camop.core.geometry import Array
 from camop.media.video import opened
-from camop.signals.speech.voice import HUSH, RATE
+from camop.signals.speech.vad import HUSH, RATE
 
 RESTART = 1.0  # seconds
 

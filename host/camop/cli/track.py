@@ -1,0 +1,100 @@
+"""Following someone through a video."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from camop.cli.common import (
+    Follow,
+    Json,
+    ModeName,
+    StyleName,
+    counted,
+    limit_opencv,
+    report,
+    rounded,
+    say,
+)
+from camop.cli.photos import Describe
+
+if TYPE_CHECKING:
+    from camop.tracking.scene import Scene
+    from camop.vision.attributes import Description
+
+app = typer.Typer()
+
+Draw = Annotated[Path | None, typer.Option(metavar="OUT.mp4", help="Write a video with boxes and names.")]
+Record = Annotated[
+    Path | None, typer.Option(metavar="OUT.mp4", help="Write a clean, digitally framed video.")
+]
+
+
+def scene_record(
+    scene: "Scene", start: float = 0.0, looks: Mapping[int, "Description"] = MappingProxyType({})
+) -> dict[str, object]:
+    faces = [
+        {"track": f.track, "box": rounded(f.box), "name": f.name, "seen": f.seen}
+        | (looks[f.track].record if f.track in looks else {})
+        for f in scene.faces
+    ]
+    return {"t": round(scene.time - start, 4), "faces": faces, "target": scene.target and scene.target.track}
+
+
+@app.command()
+def track(
+    video: str,
+    follow: Follow = None,
+    mode: Annotated[
+        ModeName | None, typer.Option(help="[default: presenter with --follow, or else anyone]")
+    ] = None,
+    draw: Draw = None,
+    record: Record = None,
+    style: StyleName = StyleName.normal,
+    describe: Describe = False,
+    threads: Annotated[
+        int | None,
+        typer.Option(min=1, max=64, metavar="N", help="[default: 1 for the networks, and all for decoding]"),
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Follow faces through a video or numbered pictures."""
+    from camop.core.optics import View
+    from camop.follow.pipeline import Pipeline
+    from camop.follow.target_selector import Mode
+    from camop.follow.video_export import outputs
+    from camop.media.video import read_video
+    from camop.tracking.attributes import DescribedTracks
+    from camop.vision.engine import Photos
+
+    decoders, threads = threads or 0, threads or 1
+    limit_opencv(threads)
+    pipeline = Pipeline.load(Mode(mode or ("presenter" if follow else "anyone")), follow or (), threads, say)
+    described = DescribedTracks(Photos(threads).describer, pipeline.detector) if describe else None
+    floor = None
+    if mode is ModeName.speaker:
+        from camop.signals.speech.active_speaker import Floor
+
+        floor = Floor(Path(video))
+    frames = followed = 0
+    tracks: dict[int, tuple[float, float, str]] = {}
+    with outputs(draw, record, style, source=Path(video)) as write:
+        for frame in read_video(video, threads=decoders):
+            scene = pipeline.see(frame, frame.time, View.fixed(frame.image))
+            if floor:
+                pipeline.director.floor = floor.watch(frame.image, scene)
+            write(frame.image, scene, None, ())
+            looks = described.update(frame.image, scene.time, scene.faces) if described else {}
+            if as_json:
+                report(True, scene_record(scene, looks=looks), "")
+                continue
+            frames, followed = frames + 1, followed + (scene.target is not None)
+            for face in scene.faces:
+                who = (face.name or "a stranger") + (f", {looks[face.track]}" if face.track in looks else "")
+                tracks[face.track] = (tracks.get(face.track, (scene.time,))[0], scene.time, who)
+    if not as_json:
+        for number, (start, end, who) in tracks.items():
+            print(f"track {number}: {start:.1f} to {end:.1f} s, {who}")
+        print(f"{counted(frames, 'frame')}, {followed} with a target.")

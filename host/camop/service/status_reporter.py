@@ -1,0 +1,49 @@
+"""The appliance's status, and the telling of it: to the log when it changes, and to systemd all the time."""
+
+from collections.abc import Callable
+
+from camop.follow.status import Reporter, Status
+from camop.follow.step import Shot
+from camop.follow.target_selector import Director
+from camop.service.head_manager import Rigging
+from camop.service.systemd import Notifier
+
+
+class Herald:
+    def __init__(self, director: Director, rigging: Rigging, tell: Callable[[str], object]) -> None:
+        self._director, self._rigging, self._tell = director, rigging, tell
+        self.status = self._shot_status = Status.STARTING
+        self._reporting: object = None
+        self._told: set[str] = set()
+        self._notifier = Notifier()
+
+    def watch(self, shot: Shot) -> None:
+        rigging = self._rigging
+        if (rigging.mount, rigging.steering) != self._reporting:
+            self._reporting = rigging.mount, rigging.steering
+            self._reporter = Reporter(self._director, rigging.mount.reach if rigging.steering else None)
+        self._shot_status = self._reporter.status(shot)
+
+    def forget_shots(self) -> None:
+        self._shot_status = Status.STARTING
+
+    def report(self, faults: dict[str, str], obstacle: Status | None) -> None:
+        """An `obstacle` is what keeps the loop from looking at all."""
+        before, self.status = self.status, obstacle or self._status(faults)
+        for fault in faults.values():
+            if fault not in self._told:
+                self._tell(fault)
+        self._told = set(faults.values())
+        if self.status is not before and self.status is not Status.STARTING:
+            self._tell(self.status)
+        self._notifier.alive(self.status)
+
+    def _status(self, faults: dict[str, str]) -> Status:
+        pilot = self._rigging.pilot
+        reasons = (
+            self._rigging.hindrance,
+            not pilot.following and Status.PAUSED,
+            pilot.manual and self._rigging.ready and Status.MANUAL,
+            "gallery" in faults and self._shot_status is Status.NOBODY_ENROLLED and Status.NO_GALLERY,
+        )
+        return next((reason for reason in reasons if isinstance(reason, Status)), self._shot_status)
