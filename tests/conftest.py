@@ -11,10 +11,10 @@ from servers import free_port, listening
 
 from camop.people.enrolment import enrol
 from camop.people.gallery import Gallery
-from camop.sim.actors import PRESENTER, Cast
+from camop.sim.actors import PRESENTER, Actors
 from camop.sim.board import MICROPYTHON, VirtualBoard, firmware_settings
 from camop.sim.camera import Hardware
-from camop.vision.engine import Photos
+from camop.vision.engine import FaceEngine
 from tools.rigs.box import CAMOP, Bench, until
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
@@ -55,7 +55,7 @@ def camop(tmp_path):
 
 @pytest.fixture(scope="session")
 def cast():
-    return Cast.load()
+    return Actors.load()
 
 
 @pytest.fixture
@@ -73,7 +73,7 @@ def make_board():
 
 @pytest.fixture
 def enrolled(home):
-    enrol(Gallery(), "Eileen", [PRESENTER], Photos(), print)
+    enrol(Gallery(), "Eileen", [PRESENTER], FaceEngine(), print)
 
 
 @pytest.fixture

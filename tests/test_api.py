@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 import pytest
 from pictures import HOPPER
 
-from camop.service.remote.auth import Guard
+from camop.service.remote.auth import Auth
 from camop.service.remote.server import console
 from tools.rigs.box import standing, until
 
@@ -49,7 +49,7 @@ def client(bench):
 
 
 def test_every_route_refuses_a_request_without_the_secret_or_from_another_site(client, home):
-    table = console(MagicMock(), Guard(home)).router.routes()
+    table = console(MagicMock(), Auth(home)).router.routes()
     routes = {(route.method, route.resource.canonical.replace("{name}", "x")) for route in table}
     routes |= {
         ("GET", path)

@@ -26,7 +26,7 @@ from camop.archive.speech import store_speech
 from camop.core.geometry import Box
 from camop.errors import CamopError
 from camop.people.gallery import Gallery
-from camop.people.matcher import Roster
+from camop.people.matcher import Matcher
 from camop.vision.recognizer import NeuralRecognizer
 from tools.rigs.box import CAMOP, until
 from tools.rigs.indexes import dask_cluster, dump, pieces_done
@@ -47,7 +47,7 @@ def near(times, slack=0.15):
 
 def listed(dismissed=False):
     with finder() as search:
-        return groups.groups(search.db, search.roster, 100, dismissed)
+        return groups.groups(search.db, search.matcher, 100, dismissed)
 
 
 @pytest.fixture(scope="module")
@@ -224,8 +224,8 @@ def test_speech_is_tied_to_the_face_in_its_place(talk):
 
 
 def test_an_erased_person_leaves_no_byte_behind(talk, enrolled, home):
-    roster = Roster.load(Gallery(), NeuralRecognizer())
-    assert (erase("Eileen", roster), index_path().exists()) == ([], False)
+    matcher = Matcher.load(Gallery(), NeuralRecognizer())
+    assert (erase("Eileen", matcher), index_path().exists()) == ([], False)
     indexed(talk)
     eileen, grace = (group.number for group in listed())
     with open_index() as db:
@@ -234,11 +234,11 @@ def test_an_erased_person_leaves_no_byte_behind(talk, enrolled, home):
         query += " JOIN looks ON look = looks.id"
         hers = [blob[-200:] for row in db.execute(f"{query} WHERE number = ?", (eileen,)) for blob in row]
     assert hers and all(part in index_path().read_bytes() for part in hers[::3])
-    assert erase("Eileen", roster) == [talk]
+    assert erase("Eileen", matcher) == [talk]
     everything = b"".join(path.read_bytes() for path in home.glob("index*"))
     assert not any(part in everything for part in hers)
     assert (found("Eileen"), len(found("Grace Hopper")), knows("grace hopper")) == ([], 2, True)
-    assert erase("grace hopper", roster) == [talk]
+    assert erase("grace hopper", matcher) == [talk]
     assert b"hopper" not in index_path().read_bytes().lower()
 
 

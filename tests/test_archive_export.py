@@ -20,7 +20,7 @@ from camop.archive.export.export import export
 from camop.archive.query import finder
 from camop.media.video import read_video
 from camop.service.output import recordings
-from camop.vision.engine import Photos
+from camop.vision.engine import FaceEngine
 from tools.rigs.box import standing, until
 
 NAME = "=Zoë </script><img src=x onerror=alert(1)> --> &"
@@ -51,7 +51,7 @@ def test_tables_subtitles_edit_lists_and_clips(talk, camop, tmp_path):
     first = min((tmp_path / "clips").iterdir())
     frames = list(read_video(first))
     assert frames[-1].time == pytest.approx(2, abs=0.15)
-    assert Photos().faces_in(frames[2].image) and Photos().faces_in(frames[-3].image)
+    assert FaceEngine().faces_in(frames[2].image) and FaceEngine().faces_in(frames[-3].image)
     with av.open(first) as clip:
         loud = [frame.time for frame in clip.decode(audio=0) if np.abs(frame.to_ndarray()).max() > 0.1]
     assert (loud[0], loud[-1]) == pytest.approx((0.5, 1), abs=0.1)

@@ -9,15 +9,15 @@ from camop.errors import CamopError
 from camop.ptz.calibrate import calibrate
 from camop.ptz.mount import Calibration
 from camop.sim.camera import Hardware
-from camop.sim.hardware import Rig
-from camop.sim.renderer import Studio
+from camop.sim.hardware import VirtualHardware
+from camop.sim.renderer import Renderer
 from camop.sim.scenarios import still
 
 
 def measure(cast, hardware, spoil=lambda image: image, jammed=None):
     script = still(Random(3))
-    studio = Studio(script, hardware.mounting.lens(480, 270), cast.presenter, cast.guests, 3)
-    with closing(Rig(hardware, 3)) as rig:
+    studio = Renderer(script, hardware.mounting.lens(480, 270), cast.presenter, cast.guests, 3)
+    with closing(VirtualHardware(hardware, 3)) as rig:
         poses = []
 
         def render(time, pose, turning):

@@ -18,7 +18,7 @@ from camop.core.geometry import Box
 from camop.core.worker import Worker
 from camop.errors import CamopError
 from camop.media.cameras import open_camera
-from camop.media.cameras.capture import Feed
+from camop.media.cameras.capture import Capture
 from camop.media.cameras.metering import Meter
 from camop.media.frame import Frame
 from camop.media.stream_clock import Timeline
@@ -134,7 +134,7 @@ def test_a_streams_own_times_take_the_jitter_out_of_its_delivery(seed, drift, ju
 def test_a_slow_reader_gets_the_newest_frame_and_no_queue():
     tapped = []
     with closing(
-        Feed(lambda: (Frame(None, index) for index in range(100)), tapped.append, live=False)
+        Capture(lambda: (Frame(None, index) for index in range(100)), tapped.append, live=False)
     ) as feed:
         until(lambda: len(tapped) == 100)
         frame = feed.next(0)
@@ -148,7 +148,7 @@ def test_a_driver_that_never_returns_is_left_behind():
         yield Frame(None, next(openings))
         released.wait()
 
-    with closing(Feed(camera)) as feed:
+    with closing(Capture(camera)) as feed:
         assert feed.next(5).time == 0
         assert "stopped" in until(lambda: feed.fault)
         assert until(lambda: feed.next(0.1)).time == 1

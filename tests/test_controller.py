@@ -5,7 +5,7 @@ import pytest
 
 from camop.core.geometry import Box
 from camop.core.optics import Angles
-from camop.follow.digital_ptz import MOST_ZOOM, Crop
+from camop.follow.digital_ptz import MOST_ZOOM, DigitalPtz
 from camop.ptz.mount import Calibration
 from camop.sim.camera import Hardware
 from camop.sim.detections import DetectionsOnly
@@ -77,7 +77,7 @@ PICTURE = Box(0, 0, 1280, 720)
 
 
 def crops(xs, size=60):
-    crop = Crop(slack=1)
+    crop = DigitalPtz(slack=1)
     faces = [Sighting(1, Box.around((x, 300), size, size), Angles(x / 20, 0), size / 20) for x in xs]
     return [crop.frame(Scene(i / 30, (face,), face), PICTURE) for i, face in enumerate(faces)]
 

@@ -16,7 +16,7 @@ from pictures import COLLINS, HOPPER, save, scene
 
 from camop.people.enrolment import enrol
 from camop.people.gallery import Gallery
-from camop.vision.engine import Photos
+from camop.vision.engine import FaceEngine
 from tools.rigs.box import CAMOP, standing
 from tools.rigs.indexes import dask_cluster
 
@@ -77,7 +77,7 @@ def desk(belongings, tmp_path, home):
         (tmp_path / name).symlink_to(ROOT / name)
     (tmp_path / ".venv").symlink_to(sys.prefix)
     for name, photo in (("Ada", COLLINS), ("Grace", HOPPER)):
-        enrol(Gallery(), name, [photo], Photos(), print)
+        enrol(Gallery(), name, [photo], FaceEngine(), print)
     clip = video(tmp_path / "camera.mp4", [scene((COLLINS, 160, 70), size=(320, 192))] * 6)
     (home / "settings.toml").write_text(
         f'camera = "{clip}"\nport = "none"\nsound.microphone = "none"\nconsole.port = 0\n'

@@ -14,9 +14,9 @@ from pictures import COLLINS, FACES, HOPPER, film, save, scene, variant
 from camop.core.paths import shipped
 from camop.media.stills import read_image
 from camop.ptz.mount import Calibration
-from camop.sim.actors import Cast
+from camop.sim.actors import Actors
 from camop.sim.camera import Hardware
-from camop.sim.runner import Plan, Trial
+from camop.sim.runner import Plan, Runner
 from camop.vision.cascade.detector import Cascade
 from camop.vision.cascade.scan import ACCEPTED, BINS, FLAT, WINDOW, Stages, scan
 from camop.vision.eigenfaces import Eigenfaces
@@ -66,7 +66,7 @@ def test_the_cascades_landmarks_are_good_enough_for_the_recognizer(face):
     image, recognizer = scene((COLLINS, 320, 220), face=face), NeuralRecognizer()
     (ours,), (theirs,) = Cascade().detect(image), NeuralDetector().detect(image)
     assert ours.box.iou(theirs.box) > 0.7
-    assert recognizer.portrait(image, ours).likeness(recognizer.portrait(image, theirs)) > 0.7
+    assert recognizer.portrait(image, ours).similarity(recognizer.portrait(image, theirs)) > 0.7
 
 
 @pytest.mark.parametrize("size", [(1, 1), (23, 500), (24, 24), (640, 480)])
@@ -78,7 +78,7 @@ def test_eigenfaces_know_a_face_again_and_nobody_else():
     eigenfaces, cascade = Eigenfaces(), Cascade()
     images = read_image(COLLINS), variant(COLLINS), read_image(HOPPER)
     her, again, other = (eigenfaces.portrait(image, cascade.detect(image)[0]) for image in images)
-    assert her.likeness(again) > eigenfaces.known > eigenfaces.same > her.likeness(other)
+    assert her.similarity(again) > eigenfaces.known > eigenfaces.same > her.similarity(other)
     assert not eigenfaces.usable(eigenfaces.embed(np.zeros((112, 112, 3), np.uint8)))
 
 
@@ -99,12 +99,12 @@ def test_following_goes_on_while_the_networks_fail_and_they_come_back(networks):
         {},
         0,
     )
-    cast = Cast.load(note=notes.append)
+    cast = Actors.load(note=notes.append)
     with failing(networks, lambda: 3 <= time < 16):
-        for _ in (trial := Trial(plan, cast, notes.append)).shots():
-            time = trial.log.rows[-1].time
-            used[round(time, 1)] = trial.pipeline.detector.name, trial.pipeline.recognizer.name
-    scores = trial.log.scores()
+        for _ in (runner := Runner(plan, cast, notes.append)).shots():
+            time = runner.log.rows[-1].time
+            used[round(time, 1)] = runner.pipeline.detector.name, runner.pipeline.recognizer.name
+    scores = runner.log.scores()
     assert (scores["wrong_person_s"], scores["in_frame"] >= 0.95, scores["following"] > 0.9) == (
         0,
         True,

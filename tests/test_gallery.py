@@ -7,7 +7,7 @@ import pytest
 from pictures import CAMERAMAN, COLLINS, HOPPER, film, save, scene, variant
 
 from camop.people.gallery import Gallery
-from camop.people.matcher import Roster
+from camop.people.matcher import Matcher
 from camop.vision.recognizer import NeuralRecognizer
 
 PAIR = ((HOPPER, 150, 200), (COLLINS, 450, 200))
@@ -87,7 +87,7 @@ def test_a_new_recognizer_needs_no_new_enrolment(camop):
     gallery = Gallery()
     original = gallery.embeddings(NeuralRecognizer().hash)
     gallery.replace_embeddings("an older model", {1: bytes(2048)})
-    Roster.load(gallery, NeuralRecognizer())
+    Matcher.load(gallery, NeuralRecognizer())
     assert gallery.embeddings(NeuralRecognizer().hash) == original
 
 

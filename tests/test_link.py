@@ -14,7 +14,7 @@ from camop.ptz.pico.clock import BoardClock
 from camop.ptz.pico.framing import TICK_PERIOD, seal
 from camop.ptz.pico.link import Link
 from camop.sim.camera import Hardware
-from camop.sim.hardware import Rig
+from camop.sim.hardware import VirtualHardware
 
 
 @given(st.integers(0, TICK_PERIOD - 1), st.floats(-200e-6, 200e-6), st.integers())
@@ -46,7 +46,7 @@ def drive(rig, seconds, speed):
 
 
 def test_the_pose_at_a_past_moment_is_the_true_one():
-    with closing(Rig(Hardware("stepper"), seed=1)) as rig:
+    with closing(VirtualHardware(Hardware("stepper"), seed=1)) as rig:
         for speed in (40, -40) * 5:  # long enough for the board's ticks to wrap
             drive(rig, 1, speed)
             then = rig.now() - 0.08
@@ -54,7 +54,7 @@ def test_the_pose_at_a_past_moment_is_the_true_one():
 
 
 def test_after_a_reset_the_head_carries_on_from_where_it_was():
-    with closing(Rig(Hardware("servo"), seed=1)) as rig:
+    with closing(VirtualHardware(Hardware("servo"), seed=1)) as rig:
         drive(rig, 1, 30)
         rig.link.aim(None)
         rig.spend(1)
@@ -68,7 +68,7 @@ def test_after_a_reset_the_head_carries_on_from_where_it_was():
 
 
 def test_the_heartbeat_does_not_keep_an_old_target_alive():
-    with closing(Rig(Hardware("stepper"), seed=1)) as rig:
+    with closing(VirtualHardware(Hardware("stepper"), seed=1)) as rig:
         rig.link.aim(Goal(rig.now(), Angles(0, 0), Angles(20, 0)))
         rig.spend(3)
         assert 6 < rig.board.motors[0].angle < 10

@@ -9,8 +9,8 @@ from camop.core.geometry import Box
 from camop.core.optics import Angles, Lens, View
 from camop.follow.framing import dead_zone, framing_point, pose_framing
 from camop.media.scaling import cut
-from camop.tracking.kalman import Motion
-from camop.tracking.tile_scheduler import Search
+from camop.tracking.kalman import Kalman
+from camop.tracking.tile_scheduler import TileScheduler
 from camop.vision.align import TEMPLATE, similarity
 
 lenses = st.builds(
@@ -52,7 +52,7 @@ def test_alignment_undoes_any_turn_scale_and_shift(turn, scale, shift):
 
 @given(st.floats(-60, 60), st.sampled_from([10, 30]))
 def test_the_filter_learns_a_steady_pace(pace, fps):
-    motion = Motion(0, Angles(0, 5), agility=150)
+    motion = Kalman(0, Angles(0, 5), agility=150)
     for frame in range(1, fps + 1):
         motion.observe(frame / fps, Angles(pace * frame / fps, 5))
     assert motion.velocity == pytest.approx((pace, 0), abs=0.1)
@@ -68,7 +68,7 @@ def test_a_cut_is_black_just_where_it_leaves_the_picture(x, y, side):
 
 @given(st.integers(64, 4000), st.integers(64, 2200))
 def test_the_search_covers_the_whole_picture_at_its_finest_scale(width, height):
-    looks = list(Search(width, height).looks(0, urgent=False))
+    looks = list(TileScheduler(width, height).looks(0, urgent=False))
     finest = max(look.width / look.region.w for look in looks)
     regions = [look.region for look in looks if look.width / look.region.w > 0.9 * finest]
     assert finest >= 0.49
@@ -77,7 +77,7 @@ def test_the_search_covers_the_whole_picture_at_its_finest_scale(width, height):
 
 
 def test_the_search_is_spread_over_frames():
-    search = Search(1280, 720)
+    search = TileScheduler(1280, 720)
     whole = len(list(search.looks(0, urgent=False)))
     relaxed = [len(list(search.looks(1 / 30, urgent=False))) for _ in range(30)]
     assert max(relaxed) == 1

@@ -18,9 +18,9 @@ from camop.errors import CamopError
 from camop.media import audio_capture
 from camop.media.microphone import chunks, usb_microphone
 from camop.service.output import recordings
-from camop.service.output.broadcast import Piece, Tap
+from camop.service.output.broadcast import Piece, Subscriber
 from camop.service.output.encoder import Encoder, hardware_encoder, with_parameters
-from camop.service.output.manager import Outlets
+from camop.service.output.manager import OutputManager
 from camop.service.output.schedule import scheduled
 from camop.settings import Session, Settings
 from tools.rigs.box import standing, until
@@ -48,17 +48,17 @@ def microphone():
 
 
 @pytest.fixture
-def outlets(home):
+def output_manager(home):
     """Fed with noise, in place of a camera."""
     noise = np.random.default_rng(0).integers(0, 255, (9, 180, 320, 3), np.uint8)
-    with closing(Outlets(home, None)) as outlets:
+    with closing(OutputManager(home, None)) as output_manager:
 
         def show():
-            outlets.show(noise[time.monotonic_ns() % 9], time.monotonic(), None)
+            output_manager.show(noise[time.monotonic_ns() % 9], time.monotonic(), None)
 
         with closing(Worker("camera", show, 1 / 30)) as camera:
             camera.start()
-            yield outlets
+            yield output_manager
 
 
 def settings(**recording):
@@ -134,7 +134,7 @@ def test_a_viewer_and_a_push_get_the_programme_while_another_viewer_is_stalled(b
 
 
 def test_a_tap_that_falls_behind_holds_little_and_goes_on_at_a_keyframe():
-    tap, pieces = Tap(50, print), [Piece(b"%10d" % n, n if n % 20 == 3 else None) for n in range(50)]
+    tap, pieces = Subscriber(50, print), [Piece(b"%10d" % n, n if n % 20 == 3 else None) for n in range(50)]
     for piece in pieces[:30]:
         tap.give(piece)
     assert list(iter(lambda: tap.read(0), None)) == pieces[3:8]
@@ -143,38 +143,40 @@ def test_a_tap_that_falls_behind_holds_little_and_goes_on_at_a_keyframe():
     assert tap.read(0) == pieces[43]
 
 
-def test_recording_stops_before_the_disk_is_full_and_can_still_be_had(outlets, home, monkeypatch, camop):
+def test_recording_stops_before_the_disk_is_full_and_can_still_be_had(
+    output_manager, home, monkeypatch, camop
+):
     def small_disk(_):
         return SimpleNamespace(
             free=recordings.RESERVE + 4e5 - sum(p.stat().st_size for p in home.rglob("*.ts"))
         )
 
     monkeypatch.setattr(shutil, "disk_usage", small_disk)
-    outlets.fit(settings(on_boot=True))
-    assert "nearly full" in until(lambda: outlets.faults["recording"])
-    assert "no room to join" in until(lambda: outlets.faults["joining"])
+    output_manager.update(settings(on_boot=True))
+    assert "nearly full" in until(lambda: output_manager.faults["recording"])
+    assert "no room to join" in until(lambda: output_manager.faults["joining"])
     with pytest.raises(CamopError, match="too full"):
-        outlets.recorder.record(True)
-    (recording,) = outlets.recorder.listed()
+        output_manager.recorder.record(True)
+    (recording,) = output_manager.recorder.listed()
     (home / "download.mp4").write_bytes(recordings.stream(recording).communicate()[0])
     assert len(played(home / "download.mp4")[0]) == len(played(camop("join", recording).out.strip())[0]) > 20
 
 
-def test_recording_goes_to_the_drive_and_to_the_box_when_that_is_pulled(outlets, home, tmp_path):
+def test_recording_goes_to_the_drive_and_to_the_box_when_that_is_pulled(output_manager, home, tmp_path):
     (drive := tmp_path / "CAMOP drive").mkdir()
-    outlets.fit(settings(on_boot=True, folder=drive))
-    assert until(lambda: outlets.recorder.current).parent == drive
+    output_manager.update(settings(on_boot=True, folder=drive))
+    assert until(lambda: output_manager.recorder.current).parent == drive
     time.sleep(0.3)
     drive.rename(tmp_path / "pulled")
-    until(lambda: (current := outlets.recorder.current) and current.parent == home / "recordings")
-    assert "missing" in until(lambda: outlets.faults["drive"])
+    until(lambda: (current := output_manager.recorder.current) and current.parent == home / "recordings")
+    assert "missing" in until(lambda: output_manager.faults["drive"])
 
 
-def test_a_schedule_starts_and_stops_it(outlets):
-    outlets.fit(settings(schedule=[{"start": datetime.now().time(), "minutes": 5}]))
-    until(lambda: outlets.recorder.current)
-    outlets.fit(settings())
-    until(lambda: not outlets.recorder.current)
+def test_a_schedule_starts_and_stops_it(output_manager):
+    output_manager.update(settings(schedule=[{"start": datetime.now().time(), "minutes": 5}]))
+    until(lambda: output_manager.recorder.current)
+    output_manager.update(settings())
+    until(lambda: not output_manager.recorder.current)
 
 
 def test_a_session_may_run_past_midnight():
@@ -193,7 +195,7 @@ def test_names_are_in_order_and_unique_whatever_the_date(tmp_path, time_machine)
 
 def test_a_silent_microphone_is_reported(microphone, monkeypatch):
     monkeypatch.setattr(audio_capture, "SILENCE", 0.5)
-    with closing(audio_capture.Ear(microphone.url, 0, lambda _: None)) as listening:
+    with closing(audio_capture.AudioCapture(microphone.url, 0, lambda _: None)) as listening:
         until(lambda: listening.level)
         assert not listening.fault
         microphone.loudness = 0

@@ -14,12 +14,12 @@ from pictures import CAMERAMAN, COLLINS, HOPPER, save, variant
 from camop.media.stills import read_image
 from camop.people.enrolment import enrol
 from camop.people.gallery import Gallery
-from camop.people.matcher import Roster
+from camop.people.matcher import Matcher
 from camop.people.thresholds import fit_tail, naming_threshold, threshold
 from camop.people.verification import verify_pair
 from camop.vision.classic.eigensvm import EigenSvm, inner
-from camop.vision.engine import Photos
-from camop.vision.recognizer import NeuralRecognizer, Portrait
+from camop.vision.engine import FaceEngine
+from camop.vision.recognizer import AlignedFace, NeuralRecognizer
 
 PEOPLE = {"Eileen": COLLINS, "Grace": HOPPER, "Tom": CAMERAMAN}
 RECOGNIZER = NeuralRecognizer()
@@ -28,15 +28,15 @@ RECOGNIZER = NeuralRecognizer()
 @pytest.fixture
 def gallery():
     for name, photo in PEOPLE.items():
-        enrol(Gallery(), name, [photo], Photos(), print)
+        enrol(Gallery(), name, [photo], FaceEngine(), print)
     return Gallery()
 
 
-def leaning(likeness, quality=0.9):
-    """A face with that likeness to the first axis."""
+def leaning(similarity, quality=0.9):
+    """A face with that similarity to the first axis."""
     embedding = np.zeros(512, np.float32)
-    embedding[[0, -1]] = likeness, (1 - likeness**2) ** 0.5
-    return Portrait(None, embedding, quality)
+    embedding[[0, -1]] = similarity, (1 - similarity**2) ** 0.5
+    return AlignedFace(None, embedding, quality)
 
 
 @given(st.integers(1, 10**6), st.floats(1e-8, 1e-2))
@@ -53,34 +53,34 @@ def test_a_fitted_tail_gives_its_rate():
 
 
 def test_a_large_gallery_asks_for_more_but_not_of_a_claimed_name():
-    crowd = Roster(RECOGNIZER, {str(i): [axis] * 5 for i, axis in enumerate(np.eye(512)[:500])})
+    crowd = Matcher(RECOGNIZER, {str(i): [axis] * 5 for i, axis in enumerate(np.eye(512)[:500])})
     assert crowd.identify(leaning(0.44)) == (None, pytest.approx(0.44, abs=1e-3), True)
     assert crowd.only("0").identify(leaning(0.44)).name == crowd.identify(leaning(0.6)).name == "0"
 
 
 def test_poor_faces_and_twins_get_no_guess():
     axis = np.eye(512)[0]
-    one, twins = Roster(RECOGNIZER, {"Ada": [axis]}), Roster(RECOGNIZER, {"Ada": [axis], "Eve": [axis]})
+    one, twins = Matcher(RECOGNIZER, {"Ada": [axis]}), Matcher(RECOGNIZER, {"Ada": [axis], "Eve": [axis]})
     asked = (
         (one, leaning(0.9, 0.7)),
         (one, leaning(0.3, 0.78)),
         (twins, leaning(0.9)),
         (one, leaning(0, 0.78)),
     )
-    assert [roster.identify(face)[::2] for roster, face in asked] == [(None, False)] * 3 + [(None, True)]
+    assert [matcher.identify(face)[::2] for matcher, face in asked] == [(None, False)] * 3 + [(None, True)]
 
 
 def test_two_blurred_strangers_are_not_taken_for_one():
     def blurred(photo):
-        crop = Photos().subject(photo).crop
+        crop = FaceEngine().subject(photo).crop
         return RECOGNIZER.embed(
             cv2.resize(cv2.resize(crop, (11, 11), interpolation=cv2.INTER_AREA), (112, 112))
         )
 
     one, other = (replace(blurred(photo), quality=0.9) for photo in (COLLINS, HOPPER))
-    assert one.likeness(other) > RECOGNIZER.same
+    assert one.similarity(other) > RECOGNIZER.same
     assert verify_pair(RECOGNIZER, one, other, 1e-4)[::2] == (False, False)
-    assert Roster(RECOGNIZER, {"Eileen": [one.embedding]}).identify(other).name is None
+    assert Matcher(RECOGNIZER, {"Eileen": [one.embedding]}).identify(other).name is None
 
 
 def test_the_chosen_rate_sets_the_threshold(camop):
@@ -110,7 +110,7 @@ def test_search_ranks_by_likeness_and_filters_by_description(camop, gallery, tmp
 
 
 def test_descriptions_are_stored_only_on_request(camop, gallery):
-    model = Photos().describer.hash
+    model = FaceEngine().describer.hash
     before = camop("search", "--age", "20-110", "--json").lines
     assert (len(before), gallery.descriptions(model)) == (3, [])
     assert camop("search", "--age", "20-110", "--remember", "--json").lines == before
@@ -172,7 +172,7 @@ def test_forgetting_reaches_a_damaged_spare_and_drafts_and_lists_recordings(camo
 
 def test_eigenfaces_name_the_best_match_unless_strict(camop, tmp_path):
     for name in ("Eileen", "Grace"):
-        enrol(Gallery(), name, [PEOPLE[name]], Photos(), print)
+        enrol(Gallery(), name, [PEOPLE[name]], FaceEngine(), print)
     photos = save(tmp_path / "dim.png", read_image(HOPPER) // 2), CAMERAMAN
 
     def names(*options):
@@ -184,7 +184,7 @@ def test_eigenfaces_name_the_best_match_unless_strict(camop, tmp_path):
 
 
 def test_compensation_undoes_a_light_from_one_side():
-    faces = [(name, inner(Photos().subject(photo).crop)) for name, photo in PEOPLE.items()]
+    faces = [(name, inner(FaceEngine().subject(photo).crop)) for name, photo in PEOPLE.items()]
     light = np.geomspace(1, 0.1, 76)[None, :, None]
     plain, compensated = (EigenSvm(faces, compensate=choice) for choice in (False, True))
     for name, face in faces:

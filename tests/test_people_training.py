@@ -5,14 +5,14 @@ import pytest
 from pictures import CAMERAMAN, COLLINS, HOPPER, film, save, scene
 
 from camop.people.gallery import Gallery, StoredHead
-from camop.people.matcher import HEAD_REACH, Roster
+from camop.people.matcher import HEAD_REACH, Matcher
 from camop.people.training.mlp import Dense, Recipe, Softmax, activations, fit
 from camop.people.training.presenter import Errors
 from camop.people.training.tflite_export import to_tflite
 from camop.vision.attributes import Description, Steadier
-from camop.vision.classifier import Head
-from camop.vision.engine import Photos
-from camop.vision.recognizer import Portrait
+from camop.vision.classifier import Classifier
+from camop.vision.engine import FaceEngine
+from camop.vision.recognizer import AlignedFace
 
 
 def test_the_gradients_are_those_of_the_loss():
@@ -34,7 +34,7 @@ def test_the_loss_falls_and_int8_answers_as_float_does():
     inputs = np.random.default_rng(0).standard_normal((1500, 8), np.float32) + 3
     labels = ((inputs[:, 0] > 3) ^ (inputs[:, 1] > 3)).astype(int)
     layers, losses = fit(inputs, 2, Softmax(labels, 0.01), Recipe((32, 16), epochs=20, rate=1e-2))
-    head, exact = Head(to_tflite(layers, inputs)), activations(layers, inputs)[-1]
+    head, exact = Classifier(to_tflite(layers, inputs)), activations(layers, inputs)[-1]
     rough = np.array([head(row) for row in inputs])
     assert losses[-1] < losses[0] / 3
     assert np.abs(rough - exact).mean() < 0.05 * exact.std()
@@ -54,19 +54,19 @@ def test_a_presenter_is_trained_from_a_clip_and_the_head_sways_only_close_calls(
         5,
     )
     (line,) = camop("train-presenter", "Eileen", clip, "--guest", HOPPER, "--out", "h.tflite", "--json").lines
-    gallery, photos = Gallery(), Photos()
+    gallery, photos = Gallery(), FaceEngine()
     assert line["adopted"] == bool(gallery.heads()) == Errors(**line["head"]).beats(Errors(**line["gallery"]))
-    head = Head(network := (tmp_path / "h.tflite").read_bytes())
+    head = Classifier(network := (tmp_path / "h.tflite").read_bytes())
     her, *others = (photos.subject(photo).embedding for photo in (COLLINS, HOPPER, CAMERAMAN))
     assert [head(face).argmax() for face in (her, *others)] == [1, 0, 0]
 
     gallery.set_head(StoredHead("Eileen", photos.recognizer.hash, network))
-    roster = Roster.load(gallery, photos.recognizer)
+    matcher = Matcher.load(gallery, photos.recognizer)
     blends = [blend / np.linalg.norm(blend) for blend in np.linspace(others[1], her, 60)]
-    plain = roster.scores_of(np.array(blends))[:, 0]
-    swayed = np.array([roster.score(Portrait(None, blend, 1), "Eileen") for blend in blends]) - plain
+    plain = matcher.scores_of(np.array(blends))[:, 0]
+    swayed = np.array([matcher.score(AlignedFace(None, blend, 1), "Eileen") for blend in blends]) - plain
     assert 0.01 < np.abs(swayed).max() <= HEAD_REACH + 1e-6
-    assert np.abs(swayed[np.abs(plain - roster.known) > HEAD_REACH]).max() < 1e-5
+    assert np.abs(swayed[np.abs(plain - matcher.known) > HEAD_REACH]).max() < 1e-5
 
     assert network[-200:] in gallery.path.read_bytes()
     camop("forget", "Eileen")
@@ -86,7 +86,7 @@ def test_faces_are_described_only_on_request(camop):
 
 
 def test_opening_the_recognizer_changes_no_embedding():
-    photos = Photos()
+    photos = FaceEngine()
     face = photos.subject(COLLINS)
     assert np.array_equal(photos.opened.embed(face.crop).embedding, face.embedding)
 

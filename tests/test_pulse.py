@@ -17,12 +17,12 @@ from camop.media.stills import read_image
 from camop.signals.pulse import live, rate_tracker
 from camop.signals.pulse.methods import Method
 from camop.signals.pulse.peaks import PLAIN, Beat
-from camop.signals.pulse.rate_tracker import Gauge, Thread
-from camop.signals.pulse.readings import Gauges, pulse_in, read_pulse
+from camop.signals.pulse.rate_tracker import RateTrack, RateTracker
+from camop.signals.pulse.readings import RateTrackers, pulse_in, read_pulse
 from camop.signals.pulse.skin import Sample
 from camop.signals.pulse.spectra import RATE, evenly
 from camop.signals.pulse.window import Evidence, Refusal
-from camop.signals.stabilizer import Steadier
+from camop.signals.stabilizer import Stabilizer
 from camop.tracking.scene import Sighting
 from camop.vision.align import TEMPLATE
 from camop.vision.neural_detector import NeuralDetector
@@ -45,7 +45,7 @@ def trace(seconds=12, bpm=72, amplitude=0.003, colour=BLOOD, seed=0, overtone=0.
 
 
 def read(rows, **options):
-    gauge = Gauge(1, **options)
+    gauge = RateTracker(1, **options)
     return [reading for row in rows for reading in gauge.add(Sample(row[0], row[1:]))] + gauge.finish()
 
 
@@ -180,7 +180,7 @@ def test_a_video_with_nobody_says_so(tmp_path):
 
 
 def test_a_face_is_held_far_steadier_than_its_landmarks():
-    random, steadier, noses = np.random.default_rng(0), Steadier(), []
+    random, steadier, noses = np.random.default_rng(0), Stabilizer(), []
     picture = subject(COLLINS).pictures[0]
     marks = np.array(NeuralDetector().detect(picture)[0].landmarks)
     for step in range(40):
@@ -198,7 +198,7 @@ def test_a_camera_is_measured_only_once_it_is_locked(monkeypatch):
             yield Frame(image if locked() else image // 4, 500 + time)
 
     monkeypatch.setattr(live, "open_camera", open_camera)
-    readings = pulse_in(live.locked_frames("0", 7), Gauges(6), 1, print)
+    readings = pulse_in(live.locked_frames("0", 7), RateTrackers(6), 1, print)
     assert [(it.start, round(it.bpm)) for it in readings] == [(0, 90), (1, 90)]
 
 
@@ -224,8 +224,12 @@ def test_a_usb_camera_gets_its_own_controls_back(monkeypatch, tmp_path):
 
 def test_a_rate_that_one_window_proved_is_not_carried_through_windows_that_refute_it():
     plain = Beat(74, 1.2 * PLAIN, 1e-3, np.empty(0))
-    refuted, thread = plain._replace(strength=PLAIN / 2, refuted=True), Thread(plain)
-    assert [thread.follow([beat]) is not None for beat in (refuted, plain, refuted)] == [False, True, True]
+    refuted, rate_track = plain._replace(strength=PLAIN / 2, refuted=True), RateTrack(plain)
+    assert [rate_track.follow([beat]) is not None for beat in (refuted, plain, refuted)] == [
+        False,
+        True,
+        True,
+    ]
 
 
 @pytest.mark.parametrize(

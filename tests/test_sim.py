@@ -7,14 +7,14 @@ import pytest
 from pictures import COLLINS, HOPPER
 
 from camop.core.optics import STILL, Lens, View
-from camop.follow.step import Shot
+from camop.follow.step import FrameResult
 from camop.media.stills import read_image
 from camop.media.video import read_video
 from camop.ptz.mount import Calibration
 from camop.sim.camera import Hardware
 from camop.sim.ground_truth import face_box
 from camop.sim.metrics import Log
-from camop.sim.runner import Plan, Trial
+from camop.sim.runner import Plan, Runner
 from camop.sim.scenarios import SCENARIOS
 from camop.tracking.scene import Scene, Sighting
 
@@ -52,22 +52,22 @@ def test_someone_else_is_not_followed_in_the_presenters_part(camop):
 )
 def test_the_hard_scenarios_never_fool_it(cast, scenario):
     plan = Plan(scenario, 2, hardware=Hardware("stepper", fps=15), calibration=Calibration())
-    scores = Trial(plan, cast).run().scores()
+    scores = Runner(plan, cast).run().scores()
     assert scores["wrong_person_s"] == 0
     assert scores["following"] is None if scenario == "guests-only" else scores["following"] > 0.9
 
 
 def test_the_presenter_is_found_among_forty_in_a_hall(cast):
-    trial = Trial(Plan("hall", calibration=Calibration()), cast)
-    with closing(trial.shots()) as shots:
+    runner = Runner(Plan("hall", calibration=Calibration()), cast)
+    with closing(runner.shots()) as shots:
         last = [next(shots) for _ in range(60)][-1]
     assert len(last.scene.faces) > 15
-    assert trial.log.rows[-1].target == "presenter"
+    assert runner.log.rows[-1].target == "presenter"
 
 
 def test_a_head_wired_backwards_and_crosswise_follows_once_it_has_calibrated(cast):
     hardware = Hardware(stamped=False, mounting=Calibration(swapped=True, signs=(-1, 1), roll=5))
-    assert Trial(Plan("step", hardware=hardware), cast).run().scores()["settle_s"] < 1
+    assert Runner(Plan("step", hardware=hardware), cast).run().scores()["settle_s"] < 1
 
 
 def test_the_score_counts_a_guest_as_the_wrong_person():
@@ -75,7 +75,7 @@ def test_the_score_counts_a_guest_as_the_wrong_person():
     log = Log(script, view.lens, None, 0, lambda _: STILL)
     for walker in (script.presenter, script.guests[0]):
         target = Sighting(1, face_box(walker.at(0), view), STILL, 3, "presenter")
-        log.add(Shot(None, view, Scene(0, (target,), target), 0), 0)
+        log.add(FrameResult(None, view, Scene(0, (target,), target), 0), 0)
     assert [row.target for row in log.rows] == ["presenter", "other"]
 
 

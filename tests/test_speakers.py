@@ -10,21 +10,21 @@ from pictures import COLLINS, HOPPER
 
 from camop.core.optics import Lens, View
 from camop.follow.pipeline import Pipeline
-from camop.follow.step import Shot
+from camop.follow.step import FrameResult
 from camop.follow.target_selector import Mode
 from camop.media import microphone
 from camop.media.frame import Frame
 from camop.ptz.mount import Calibration
-from camop.service.live_signals import Senses
+from camop.service.live_signals import LiveSignals
 from camop.signals.speech import segments
 from camop.signals.speech.av_matcher import likeliest_path
 from camop.signals.speech.segments import read_speakers
 from camop.signals.speech.vad import RATE
 from camop.sim.camera import Hardware
 from camop.sim.conversation import STEP, Conversation
-from camop.sim.runner import Plan, Trial
+from camop.sim.runner import Plan, Runner
 from camop.sim.scenarios import SCENARIOS, Script, Turn
-from camop.sim.sprites import UNIT, Figure
+from camop.sim.sprites import UNIT, Sprite
 from camop.sim.talking_face import mouthing
 from camop.sim.walking import Walker
 from camop.vision.neural_detector import NeuralDetector
@@ -38,7 +38,7 @@ HEAD = np.s_[16:176, 48:208]
 @cache
 def talk(*turns, seed=0):
     detector = NeuralDetector()
-    figures = [Figure.load(portrait, detector) for portrait in (COLLINS, HOPPER)]
+    figures = [Sprite.load(portrait, detector) for portrait in (COLLINS, HOPPER)]
     return Conversation(Script(SECONDS, None, turns=list(turns)), figures, detector, seed)
 
 
@@ -136,15 +136,15 @@ def test_no_path_beats_the_likeliest(seed):
 
 def test_the_appliance_gives_the_floor_by_its_microphone():
     pipeline, sides, said = Pipeline.load(Mode.SPEAKER, (), 1, print), [], talk(*TURNS)
-    senses, view = Senses(pipeline.director), View(Lens(320, 160))
+    live_signals, view = LiveSignals(pipeline.selector), View(Lens(320, 160))
     for time, image in frames(said, said):
         sound = said.between(time, time + STEP).repeat(microphone.RATE // RATE).astype(np.float32)
-        senses.hear(microphone.Chunk(time, np.array([sound, sound])))
+        live_signals.hear(microphone.Chunk(time, np.array([sound, sound])))
         scene = pipeline.see(frame := Frame(image, time), time, view)
-        senses.watch(Shot(frame, view, scene, time))
+        live_signals.watch(FrameResult(frame, view, scene, time))
         sides.append(round(scene.target.box.centre[0] / 80))
     assert [sides[round(time / STEP)] for time in (0.4, 1.4, 2.8, 3.8)] == [2, 1, 1, 3]
-    assert senses.floor.by_sound and not senses.pulse_on
+    assert live_signals.floor.by_sound and not live_signals.pulse_on
 
 
 def test_the_camera_turns_to_a_new_speaker_and_not_to_an_aside(cast, monkeypatch):
@@ -154,7 +154,7 @@ def test_the_camera_turns_to_a_new_speaker_and_not_to_an_aside(cast, monkeypatch
         return Script(7, first, [second], sensor=(640, 360), turns=turns)
 
     monkeypatch.setitem(SCENARIOS, "panel", panel)
-    log = Trial(Plan("panel", hardware=Hardware("stepper", 20), calibration=Calibration()), cast).run()
+    log = Runner(Plan("panel", hardware=Hardware("stepper", 20), calibration=Calibration()), cast).run()
     scores = log.scores()
     assert scores["turn_s"] < 1 and scores["wrong_person_s"] == 0
     assert log.rows[-1].pose.pan == pytest.approx(10, abs=2.5)

@@ -11,12 +11,12 @@ from camop.core.optics import Lens, View
 from camop.core.zones import Zone
 from camop.follow.pipeline import Pipeline
 from camop.follow.status import Reporter, Status
-from camop.follow.step import Shot
-from camop.follow.target_selector import Director, Mode
+from camop.follow.step import FrameResult
+from camop.follow.target_selector import Mode, TargetSelector
 from camop.media.frame import Frame
 from camop.ptz.mount import Calibration
 from camop.sim.camera import Hardware
-from camop.sim.runner import Plan, Trial
+from camop.sim.runner import Plan, Runner
 
 
 @pytest.mark.parametrize(
@@ -34,20 +34,20 @@ from camop.sim.runner import Plan, Trial
     ids=lambda value: value.name if isinstance(value, Status) else "",
 )
 def test_the_reason_is_given(cast, image, options, status):
-    director = Director(Mode.PRESENTER, **({"presenters": cast.roster.names} | options))
+    selector = TargetSelector(Mode.PRESENTER, **({"presenters": cast.matcher.names} | options))
     frame, view = Frame(image, 0), View(Lens(640, 480))
-    shot = Shot(frame, view, Pipeline(cast.detector, cast.roster, director).see(frame, 0, view), 0)
-    assert Reporter(director, Zone(-10, 10, -10, 10)).status(shot) is status
+    shot = FrameResult(frame, view, Pipeline(cast.detector, cast.matcher, selector).see(frame, 0, view), 0)
+    assert Reporter(selector, Zone(-10, 10, -10, 10)).status(shot) is status
 
 
 def statuses(cast, mishap, seconds):
-    trial = Trial(Plan("walk", 1, hardware=Hardware("stepper", fps=15), calibration=Calibration()), cast)
+    runner = Runner(Plan("walk", 1, hardware=Hardware("stepper", fps=15), calibration=Calibration()), cast)
     reporter, seen = None, set()
-    for index, shot in enumerate(trial.shots()):
-        reporter = reporter or Reporter(trial.director, trial.mount.reach)
+    for index, shot in enumerate(runner.shots()):
+        reporter = reporter or Reporter(runner.selector, runner.mount.reach)
         seen.add(reporter.status(shot))
         if index == 15:
-            mishap(trial.rig.board.motors)
+            mishap(runner.rig.board.motors)
         if index == 15 * seconds:
             break
     return seen
@@ -67,9 +67,9 @@ def test_a_bumped_tripod_is_noticed(cast):
 
 @pytest.mark.parametrize(("gap", "bumped"), [(0.3, True), (3, False)])
 def test_a_picture_that_comes_after_an_outage_is_no_bump(cast, gap, bumped):
-    trial = Trial(Plan("still", 1, calibration=Calibration()), cast)
-    (shot,) = islice(trial.shots(), 5, 6)
+    runner = Runner(Plan("still", 1, calibration=Calibration()), cast)
+    (shot,) = islice(runner.shots(), 5, 6)
     moved = replace(shot.frame, image=np.roll(shot.frame.image, 40, axis=1))
     later = replace(shot, frame=moved, scene=replace(shot.scene, time=shot.scene.time + gap))
-    reporter = Reporter(trial.director, trial.mount.reach)
+    reporter = Reporter(runner.selector, runner.mount.reach)
     assert [reporter.status(it) is Status.BUMPED for it in (shot, later)] == [False, bumped]

@@ -15,7 +15,7 @@ from ptz import Ptz
 from servers import MOSQUITTO, free_port
 
 from camop.core.optics import STILL, Angles, Goal
-from camop.ptz.reconnect import Tether
+from camop.ptz.reconnect import Reconnector
 from camop.ptz.visca.camera import TRAVEL, ViscaCamera
 from camop.ptz.visca.messages import Message, from_nibbles, to_nibbles
 from camop.sim.camera import Hardware
@@ -123,7 +123,7 @@ def test_a_camera_that_counts_leftward_in_five_digits_is_steered_and_fenced():
 
     with (
         closing(Ptz(235.9, 5, -1)) as ptz,
-        closing(Tether(lambda _: ViscaCamera(ptz.url, 235.9, True))) as head,
+        closing(Reconnector(lambda _: ViscaCamera(ptz.url, 235.9, True))) as head,
     ):
         until(lambda: head.state == "ready")
         head.fence(Angles(-150, TRAVEL.low.tilt), TRAVEL.high)

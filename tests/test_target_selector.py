@@ -5,72 +5,74 @@ import numpy as np
 from camop.core.geometry import Box
 from camop.core.optics import Angles
 from camop.core.zones import Zone
-from camop.follow.target_selector import Director, Mode
-from camop.people.matcher import Roster
+from camop.follow.target_selector import Mode, TargetSelector
+from camop.people.matcher import Matcher
 from camop.tracking.identity import Identifier, Identity, Verdict
 from camop.tracking.scene import Sighting
-from camop.vision.recognizer import NeuralRecognizer, Portrait
+from camop.vision.recognizer import AlignedFace, NeuralRecognizer
 
 
 def face(track, pan, name=None, size=3):
     return Sighting(track, Box(300 + 10 * pan, 100, 30, 40), Angles(pan, 0), size, name)
 
 
-def targets(director, frames):
-    chosen = [director.choose(index / 10, faces) for index, faces in enumerate(frames)]
+def targets(selector, frames):
+    chosen = [selector.choose(index / 10, faces) for index, faces in enumerate(frames)]
     return [target and target.track for target in chosen]
 
 
 def test_the_unknown_and_other_enrolled_people_are_never_the_presenter():
-    assert targets(Director(Mode.PRESENTER, ["Ada"]), [[face(1, 0), face(2, 9, "Bo")]] * 20) == [None] * 20
+    assert (
+        targets(TargetSelector(Mode.PRESENTER, ["Ada"]), [[face(1, 0), face(2, 9, "Bo")]] * 20) == [None] * 20
+    )
 
 
 def test_a_higher_priority_takes_over_but_not_for_a_glimpse():
     bo, ada = face(1, 0, "Bo"), face(2, 20, "Ada")
     frames = [[bo]] * 3 + [[bo, ada]] * 5 + [[bo]] * 3 + [[bo, ada]] * 20 + [[bo]]
-    chosen = targets(Director(Mode.PRESENTER, ["Ada", "Bo"]), frames)
+    chosen = targets(TargetSelector(Mode.PRESENTER, ["Ada", "Bo"]), frames)
     assert set(chosen[:20]) == {1}
     assert chosen[-2:] == [2, 1]
 
 
 def test_a_poster_is_remembered_after_the_presenter_has_left():
-    director = Director(Mode.PRESENTER, ["Ada"])
+    selector = TargetSelector(Mode.PRESENTER, ["Ada"])
     frames = [[face(1, 0, "Ada")], [face(1, 2, "Ada"), face(2, 20, "Ada")], [], [face(3, 20.5, "Ada")]]
-    assert targets(director, [*frames, [face(3, 20.5, "Ada"), face(4, -20, "Ada")]]) == [1, 1, None, None, 4]
-    assert [zone.holds(Angles(20, 0)) for zone in director.ignored] == [True]
+    assert targets(selector, [*frames, [face(3, 20.5, "Ada"), face(4, -20, "Ada")]]) == [1, 1, None, None, 4]
+    assert [zone.holds(Angles(20, 0)) for zone in selector.ignored] == [True]
 
 
 def test_of_two_matches_it_waits_for_the_one_that_moves():
     frames = [[face(1, 20, "Ada"), face(2, max(i - 5, 0) / 2, "Ada")] for i in range(10)]
-    assert targets(Director(Mode.PRESENTER, ["Ada"]), frames) == [None] * 6 + [2] * 4
+    assert targets(TargetSelector(Mode.PRESENTER, ["Ada"]), frames) == [None] * 6 + [2] * 4
 
 
 def test_a_poster_picked_first_gives_way_to_someone_who_walks():
     frames = [[face(1, 20, "Ada")]] + [[face(1, 20, "Ada"), face(2, -30 + 2 * i, "Ada")] for i in range(20)]
-    director = Director(Mode.PRESENTER, ["Ada"])
-    assert targets(director, frames)[-5:] == [2] * 5
-    assert [zone.holds(Angles(20, 0)) for zone in director.ignored] == [True]
+    selector = TargetSelector(Mode.PRESENTER, ["Ada"])
+    assert targets(selector, frames)[-5:] == [2] * 5
+    assert [zone.holds(Angles(20, 0)) for zone in selector.ignored] == [True]
 
 
 def test_nobody_is_picked_in_an_ignore_zone_but_the_target_may_cross_it():
-    director = Director(Mode.ANYONE, ignore=[Zone(10, 20, -5, 5)])
-    assert targets(director, [[face(1, pan)] for pan in (15, 8, 15)]) == [None, 1, 1]
+    selector = TargetSelector(Mode.ANYONE, ignore=[Zone(10, 20, -5, 5)])
+    assert targets(selector, [[face(1, pan)] for pan in (15, 8, 15)]) == [None, 1, 1]
 
 
 def test_the_group_is_framed_by_its_middle():
-    target = Director(Mode.GROUP).choose(0, [face(1, -10), face(2, -8), face(3, 20)])
+    target = TargetSelector(Mode.GROUP).choose(0, [face(1, -10), face(2, -8), face(3, 20)])
     assert (target.angles.pan, target.box.w) == (5, 330)
 
 
 def look(degrees, quality=0.9):
     """A face so many degrees from the enrolled one, in the embedding's space."""
-    return Portrait(
+    return AlignedFace(
         None, np.pad([np.cos(np.radians(degrees)), np.sin(np.radians(degrees))], (0, 510)), quality
     )
 
 
 def identifier():
-    return Identifier(Roster(NeuralRecognizer(), {"Ada": [look(0).embedding]}))
+    return Identifier(Matcher(NeuralRecognizer(), {"Ada": [look(0).embedding]}))
 
 
 def named_after(judge, looks):

@@ -10,7 +10,7 @@ from pictures import COLLINS, HOPPER, film, save, scene
 from camop.core.geometry import Box
 from camop.core.optics import Lens, View
 from camop.follow.pipeline import Pipeline
-from camop.follow.target_selector import Director, Mode
+from camop.follow.target_selector import Mode, TargetSelector
 from camop.media.frame import Frame
 from camop.media.video import read_video
 
@@ -65,13 +65,13 @@ def test_with_no_name_the_face_held_longest_is_the_target(camop, tmp_path):
 
 
 def test_the_recognizer_runs_rarely_and_the_detector_on_little(cast):
-    pipeline = Pipeline(cast.detector, cast.roster, Director(Mode.PRESENTER, cast.roster.names))
-    before = cast.detector.pixels_run, cast.roster.recognizer.faces_run
+    pipeline = Pipeline(cast.detector, cast.matcher, TargetSelector(Mode.PRESENTER, cast.matcher.names))
+    before = cast.detector.pixels_run, cast.matcher.recognizer.faces_run
     for i in range(150):
         frame = Frame(scene((COLLINS, 200 + i, 200)), i / 30)
         assert pipeline.see(frame, frame.time, View(Lens(640, 480))).target
     assert cast.detector.pixels_run - before[0] < 0.06 * 150 * 640 * 480
-    assert 0 < cast.roster.recognizer.faces_run - before[1] <= 5
+    assert 0 < cast.matcher.recognizer.faces_run - before[1] <= 5
 
 
 def test_the_videos_it_writes_play_and_the_framed_one_is_closer(camop, tmp_path, cast):

@@ -15,13 +15,13 @@ from pathlib import Path
 import numpy as np
 
 from camop.core.geometry import Array
-from camop.follow.controller import STYLES, Aim, Controller
-from camop.follow.step_controller import Paper
+from camop.follow.controller import STYLES, Controller, PredictiveController
+from camop.follow.step_controller import StepController
 from camop.ptz.mount import Calibration, Mount
-from camop.sim.actors import Cast
+from camop.sim.actors import Actors
 from camop.sim.baselines import Pid
 from camop.sim.detections import DetectionsOnly
-from camop.sim.runner import Plan, Trial
+from camop.sim.runner import Plan, Runner
 from tools.bench.conditions import CONDITIONS
 
 RECORDS = Path(__file__).parents[1] / "docs" / "tuning"
@@ -29,7 +29,14 @@ FIRST_SEED = 1000
 STARTS = {
     "paper": {"pan_step": 1.0, "tilt_step": 0.5},
     "pid": {"kp": 0.06, "ki": 0.75, "kd": 0.002},
-    "camop": {"agility": 250, "pull": 7.0, "softness": 0.22, "daring": 0.7, "memory": 0.13, "trail": 0.07},
+    "camop": {
+        "agility": 250,
+        "pull": 7.0,
+        "softness": 0.22,
+        "accel_gain": 0.7,
+        "memory": 0.13,
+        "trail": 0.07,
+    },
 }
 TRIES = 40
 SAMPLE = (1, 2, 4, 5, 7, 10, 11, 13)  # of the conditions: every timing, and the hardest with both motors
@@ -37,19 +44,19 @@ SAMPLE = (1, 2, 4, 5, 7, 10, 11, 13)  # of the conditions: every timing, and the
 
 def controller(name: str, gains: Sequence[float], mount: Mount) -> Controller:
     if name == "paper":
-        return Paper(mount.reach, gains[0], gains[1])
+        return StepController(mount.reach, gains[0], gains[1])
     if name == "pid":
         return Pid(gains[0], gains[1], gains[2])
     style = replace(STYLES["normal"], **dict(zip(STARTS[name], gains, strict=True)))
-    return Aim(style, mount)
+    return PredictiveController(style, mount)
 
 
 @cache
-def set_up(motors: str) -> tuple[Cast, Calibration]:
-    cast = Cast.load()
-    trial = Trial(Plan("step", FIRST_SEED, hardware=CONDITIONS[0]._replace(motors=motors).hardware), cast)
-    trial.run()
-    return cast, trial.mount.calibration
+def set_up(motors: str) -> tuple[Actors, Calibration]:
+    cast = Actors.load()
+    runner = Runner(Plan("step", FIRST_SEED, hardware=CONDITIONS[0]._replace(motors=motors).hardware), cast)
+    runner.run()
+    return cast, runner.mount.calibration
 
 
 def attempt(name: str, gains: Sequence[float], index: int) -> list[float | None]:

@@ -17,19 +17,19 @@ from camop.errors import CamopError
 from camop.media.stills import read_image
 from camop.people.enrolment import enrol
 from camop.people.gallery import Gallery
-from camop.people.matcher import Roster
+from camop.people.matcher import Matcher
 from camop.people.thresholds import USUAL_RATE
 from camop.people.verification import Verification, verify_claim, verify_pair
 from camop.tracking.scene import Scene, Sighting
 from camop.vision.attributes import Description
-from camop.vision.engine import Photos
+from camop.vision.engine import FaceEngine
 from camop.vision.face import Face
-from camop.vision.recognizer import Portrait
+from camop.vision.recognizer import AlignedFace
 
 if TYPE_CHECKING:
     from camop.archive.types import Outcome
     from camop.signals.pulse.rate_tracker import Reading
-    from camop.signals.speech.segments import Stretch
+    from camop.signals.speech.segments import Segment
 
 __all__ = [
     "Appearance",
@@ -68,7 +68,7 @@ class Camop:
 
     def __init__(self, threads: int = 1, false_accepts: float = USUAL_RATE) -> None:
         self._threads, self._rate = threads, false_accepts
-        self._loaded: tuple[object, Roster] | None = None
+        self._loaded: tuple[object, Matcher] | None = None
 
     def detect(self, picture: Picture) -> list[Face]:
         """Every face, best first."""
@@ -117,8 +117,8 @@ class Camop:
 
     def identify(self, picture: Picture) -> list[Named]:
         """Every face, with a name if it is of someone enrolled."""
-        image, roster = _pixels(picture), self._roster()
-        return [Named(face, *roster.match(image, face)) for face in self._photos.faces_in(image)]
+        image, matcher = _pixels(picture), self._matcher()
+        return [Named(face, *matcher.match(image, face)) for face in self._photos.faces_in(image)]
 
     def track(self, video: File, follow: str | None = None) -> Iterator[Scene]:
         """A scene for each frame. With nobody to follow, the target is the face held longest."""
@@ -154,27 +154,27 @@ class Camop:
 
         return read_pulse(fspath(path), window, threads=self._threads, note=_note)
 
-    def speakers(self, video: File) -> Iterator["Stretch"]:
+    def speakers(self, video: File) -> Iterator["Segment"]:
         """Each stretch of speech by a face in the picture, in order."""
         from camop.signals.speech.segments import read_speakers
 
         return read_speakers(fspath(video), self._threads, _note)
 
     @cached_property
-    def _photos(self) -> Photos:
-        return Photos(self._threads, note=_note)
+    def _photos(self) -> FaceEngine:
+        return FaceEngine(self._threads, note=_note)
 
-    def _portrait(self, picture: Picture, face: Face | None = None) -> Portrait:
+    def _portrait(self, picture: Picture, face: Face | None = None) -> AlignedFace:
         image = _pixels(picture)
         if face:
             return self._photos.recognizer.portrait(image, face)
         return self._photos.subject_of(image, "The array" if isinstance(picture, np.ndarray) else picture)
 
-    def _roster(self) -> Roster:
+    def _matcher(self) -> Matcher:
         """Read again only when the gallery has changed."""
         mark = mark_of((gallery := Gallery()).path)
         if not self._loaded or self._loaded[0] != mark:
-            self._loaded = mark, Roster.load(gallery, self._photos.recognizer, self._rate)
+            self._loaded = mark, Matcher.load(gallery, self._photos.recognizer, self._rate)
         return self._loaded[1]
 
 

@@ -15,8 +15,8 @@ from camop.archive.crops import from_jpeg
 from camop.archive.database import index_path, open_index, writing
 from camop.media.video import read_video
 from camop.people.gallery import Gallery
-from camop.people.matcher import Roster
-from camop.vision.engine import Photos
+from camop.people.matcher import Matcher
+from camop.vision.engine import FaceEngine
 from tools.bench import archive_formats, archive_scores
 from tools.bench.archive_film import film
 from tools.bench.archive_formats import ffmpeg
@@ -106,8 +106,8 @@ def time_searches(photo: Path) -> None:
 
 def _invent_tracks(each_hour: int, shares: dict[str, float]) -> None:
     """Strangers are drawn from the spread of real embeddings, so that they are as alike as real ones."""
-    photos, random = Photos(), np.random.default_rng(0)
-    roster, total = Roster.load(Gallery(), photos.recognizer), HOURS * each_hour
+    photos, random = FaceEngine(), np.random.default_rng(0)
+    matcher, total = Matcher.load(Gallery(), photos.recognizer), HOURS * each_hour
     folders = islice((it for it in sorted(dataset("lfw").iterdir()) if it.is_dir()), 1, 801)
     real = np.array([photos.subject(str(min(folder.iterdir()))).embedding for folder in folders])
 
@@ -115,7 +115,9 @@ def _invent_tracks(each_hour: int, shares: dict[str, float]) -> None:
         rows = random.standard_normal((count, len(real)), np.float32) @ real
         return np.asarray(rows / np.linalg.norm(rows, axis=1, keepdims=True))
 
-    people = np.vstack([*(roster.faces_of(name)[-1] for name in shares), strangers(total // TRACKS_A_PERSON)])
+    people = np.vstack(
+        [*(matcher.faces_of(name)[-1] for name in shares), strangers(total // TRACKS_A_PERSON)]
+    )
     rest = (1 - sum(shares.values())) / (len(people) - len(shares))
     odds = [*shares.values(), *[rest] * (len(people) - len(shares))]
     with open_index() as db, writing(db):
@@ -198,7 +200,7 @@ def _most_lean(path: Path) -> float:
     )
     with open_index() as db:
         crops = [from_jpeg(jpeg) for (jpeg,) in db.execute(query, (os.fsencode(path),))]
-    detector = Photos().detector
+    detector = FaceEngine().detector
     return max(abs(detector.detect_cropped(crop).roll) for crop in crops)
 
 

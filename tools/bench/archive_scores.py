@@ -23,7 +23,7 @@ def enrol(film: Film) -> list[str]:
 
 def score_search(film: Film, names: list[str]) -> dict[str, float]:
     """An appearance that is missed altogether counts as two edges that are not within 0.5 s."""
-    seconds, edges, brief = Counter[str](), list[float](), list[bool]()
+    seconds, edges, configure = Counter[str](), list[float](), list[bool]()
     length = max(it.after for it in film.showings) / RATE + 10
     for name in names:
         truth = _marked([it.seconds for it in film.showings if it.name == name], length)
@@ -33,15 +33,15 @@ def score_search(film: Film, names: list[str]) -> dict[str, float]:
             meeting = [run for run in _runs(found) if run[0] < end and run[1] > start]
             errors = (meeting[0][0] - start, meeting[-1][1] - end) if meeting else (np.inf, np.inf)
             edges += [abs(error) / TICKS for error in errors]
-            brief += [bool(meeting)] * (end - start < 1.3 * TICKS)
+            configure += [bool(meeting)] * (end - start < 1.3 * TICKS)
     return {
         "precision": seconds["both"] / max(seconds["found"], 1),
         "recall": seconds["both"] / seconds["true"],
         "appearances": len(edges) / 2,
         "edges within 0.5 s": float(np.mean(np.less_equal(edges, EDGE))),
         "worst edge of those found, s": max((edge for edge in edges if edge < np.inf), default=np.inf),
-        "one-second appearances": len(brief),
-        "of which found": sum(brief),
+        "one-second appearances": len(configure),
+        "of which found": sum(configure),
     }
 
 

@@ -4,7 +4,7 @@ import tempfile
 from functools import cache
 from pathlib import Path
 
-from camop.sim.actors import Cast
+from camop.sim.actors import Actors
 from tools.dataset import dataset
 
 SIGNERS = {"b": ("bird", "please"), "c": ("book", "school"), "d": ("eat", "night"), "a": ("help", "no")}
@@ -25,13 +25,13 @@ def celebrities() -> list[list[Path]]:
 
 
 @cache
-def signers_cast(seed: int) -> Cast:
+def signers_cast(seed: int) -> Actors:
     presenter = "bcd"[seed % 3]
     enrolled, shown = signer(presenter)
-    return Cast.load(shown, enrolled, [signer(person)[1] for person in SIGNERS if person != presenter])
+    return Actors.load(shown, enrolled, [signer(person)[1] for person in SIGNERS if person != presenter])
 
 
-def mixed_cast(seed: int) -> Cast:
+def mixed_cast(seed: int) -> Actors:
     """In turn a signer, a GRID speaker and an LFW person, among LFW guests and a signer."""
     people = celebrities()
     guests = [people[(seed + 7 * i) % len(people)][0] for i in range(1, 6)]
@@ -46,5 +46,5 @@ def mixed_cast(seed: int) -> Cast:
         with tempfile.TemporaryDirectory() as folder:
             for photo in photos[:ENROLLED]:
                 Path(folder, photo.name).symlink_to(photo.absolute())
-            return Cast.load(photos[ENROLLED], Path(folder), guests)
-    return Cast.load(shown, enrolled, guests)
+            return Actors.load(photos[ENROLLED], Path(folder), guests)
+    return Actors.load(shown, enrolled, guests)

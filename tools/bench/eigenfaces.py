@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from camop.core.geometry import Image
 from camop.media.stills import read_image
 from camop.vision.classic.eigensvm import FEATURES, EigenSvm, compensated, inner
-from camop.vision.engine import Photos
+from camop.vision.engine import FaceEngine
 from tools.bench.casts import celebrities
 from tools.bench.shell import PICTURES, camop, heading, row
 from tools.dataset import dataset
@@ -54,7 +54,7 @@ def eigenfaces(scratch: Path) -> None:
 
 
 def _curves(axes: Axes, split: Split, cropped: bool) -> None:
-    photos = Photos(cropped=cropped)
+    photos = FaceEngine(cropped=cropped)
     crops = {file: photos.subject(str(file)).crop for files in split for file in files}
     faces = {file: read_image(file) if cropped else inner(crop) for file, crop in crops.items()}
     taught = [(file.parent.name, faces[file]) for file in split[0]]

@@ -7,13 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
-from camop.follow.arbiter import Pilot
+from camop.follow.arbiter import Arbiter
 from camop.follow.controllers import CONTROLLERS
 from camop.follow.step import operate
 from camop.ptz.mount import Calibration, Mount
 from camop.sim.camera import Hardware
 from camop.sim.detections import detections_only
-from camop.sim.hardware import Rig
+from camop.sim.hardware import VirtualHardware
 from tools.bench.live import laps, metered, own_megabytes
 from tools.bench.shell import heading, row
 
@@ -25,13 +25,13 @@ def soak(scratch: Path) -> None:
     script, calibration = laps(), Calibration(backlash=(1.7, 1.7), latency=0.13, motor_lag=0.05)
     assert script.presenter
     heading("Hour", "Aim, RMS degrees", "Mean", "Pose error, RMS degrees", "Latency, ms", "MB")
-    with closing(Rig(Hardware(), 0)) as rig:
+    with closing(VirtualHardware(Hardware(), 0)) as rig:
         render, see = detections_only(script, calibration.lens(*script.sensor), 0, rig)
-        mount, pilot, start = Mount(rig.link, calibration), Pilot(rig.now), rig.now()
-        pilot.take(mount, partial(CONTROLLERS["camop"], mount, "normal"))
+        mount, arbiter, start = Mount(rig.link, calibration), Arbiter(rig.now), rig.now()
+        arbiter.take(mount, partial(CONTROLLERS["camop"], mount, "normal"))
         hour, sums = 1, np.zeros(5)
         for frame in rig.film(render, 8 * HOUR + 1):
-            shot = operate(frame, see, pilot.direct, mount, rig.now)
+            shot = operate(frame, see, arbiter.direct, mount, rig.now)
             time, pan = shot.scene.time - start, rig.camera.pose_at(shot.scene.time).pan
             miss = script.presenter.at(time).bearing - pan
             sums += (1, miss**2, miss, (shot.view.pose.pan - pan) ** 2, shot.decided - shot.scene.time)

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from camop.ptz.mount import Calibration
-from camop.sim.runner import Plan, Trial
+from camop.sim.runner import Plan, Runner
 from tools.bench.casts import mixed_cast, signers_cast
 from tools.bench.shell import heading, row
 from tools.rigs.breaking import failing
@@ -28,12 +28,12 @@ def scored(scenario: str, networks: str, start: float, people: str, seed: int) -
     time = 0.0
     with failing(networks, lambda: time >= start):
         cast = signers_cast.__wrapped__(seed) if people == "signers" else mixed_cast(3 * seed + 2)
-        trial, taken_over = Trial(Plan(scenario, seed, calibration=SERVOS), cast), np.inf
-        for shot in trial.shots():
-            time = trial.log.rows[-1].time
+        runner, taken_over = Runner(Plan(scenario, seed, calibration=SERVOS), cast), np.inf
+        for shot in runner.shots():
+            time = runner.log.rows[-1].time
             if cast.detector.name == "cascade" and shot.scene.target and shot.scene.target.seen:
                 taken_over = min(taken_over, time - start)
-    scores = trial.log.scores()
+    scores = runner.log.scores()
     return (*(scores[key] or 0 for key in ("following", "in_frame", "wrong_person_s")), taken_over)
 
 

@@ -11,7 +11,7 @@ from camop.core.geometry import Array
 from camop.media.stills import read_image
 from camop.people.gallery import Gallery
 from camop.people.serialization import to_stored
-from camop.vision.engine import Photos
+from camop.vision.engine import FaceEngine
 from tools.bench.archive_formats import ffmpeg
 from tools.bench.casts import celebrities
 from tools.dataset import dataset
@@ -19,7 +19,7 @@ from tools.dataset import dataset
 
 def crowd(people: int, each: int) -> Array:
     """Enrol made-up people, who share a hundred real crops. Returns their embeddings."""
-    chance, photos = np.random.default_rng(0), Photos()
+    chance, photos = np.random.default_rng(0), FaceEngine()
     files = (file for theirs in celebrities() for file in theirs[:2])
     faces = cycle([to_stored(photos.subject(str(file)), "", photos.recognizer) for file in files])
     embeddings = chance.standard_normal((people, each, 512), np.float32) / np.float32(512**0.5)

@@ -13,12 +13,12 @@ import numpy as np
 
 from camop.people.enrolment import enrol
 from camop.people.gallery import Gallery
-from camop.sim.actors import PRESENTER, Cast
+from camop.sim.actors import PRESENTER, Actors
 from camop.sim.board import VirtualBoard, firmware_settings
 from camop.sim.camera import Hardware
 from camop.sim.scenarios import Script
 from camop.sim.walking import Place, Walker
-from camop.vision.engine import Photos
+from camop.vision.engine import FaceEngine
 from tools.rigs.box import Bench, Running
 
 LAP = 30.0  # seconds
@@ -86,8 +86,8 @@ class Metered:
 @contextmanager
 def metered(home: Path, sensor: tuple[int, int]) -> Iterator[Metered]:
     """Servos, and an MJPEG camera at 30 frames a second and 80 ms."""
-    enrol(Gallery(), "Eileen", [PRESENTER], Photos(), print)
-    with closing(Bench(home, Cast.load(), VirtualBoard(firmware_settings()), Hardware(), sensor)) as bench:
+    enrol(Gallery(), "Eileen", [PRESENTER], FaceEngine(), print)
+    with closing(Bench(home, Actors.load(), VirtualBoard(firmware_settings()), Hardware(), sensor)) as bench:
         meter = Metered(bench, bench.calibrated().run("--json"))
         meter.measure(3)
         yield meter

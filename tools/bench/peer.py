@@ -20,14 +20,14 @@ Find = Callable[[Any, float], list[float]]  # from a picture and its time to the
 def camop(folder: Path) -> Find:
     from camop.core.optics import Lens, View
     from camop.follow.pipeline import Pipeline
-    from camop.follow.target_selector import Director, Mode
+    from camop.follow.target_selector import Mode, TargetSelector
     from camop.media.frame import Frame
-    from camop.people.matcher import Roster
-    from camop.vision.engine import Photos
+    from camop.people.matcher import Matcher
+    from camop.vision.engine import FaceEngine
 
-    photos = Photos()
-    roster = Roster(photos.recognizer, {"presenter": [photos.subject(str(folder / "enrol.png")).embedding]})
-    pipeline = Pipeline(photos.detector, roster, Director(Mode.PRESENTER, roster.names))
+    photos = FaceEngine()
+    matcher = Matcher(photos.recognizer, {"presenter": [photos.subject(str(folder / "enrol.png")).embedding]})
+    pipeline = Pipeline(photos.detector, matcher, TargetSelector(Mode.PRESENTER, matcher.names))
 
     def find(image: Any, moment: float) -> list[float]:
         target = pipeline.see(Frame(image, moment), moment, View(Lens(image.shape[1], image.shape[0]))).target

@@ -15,12 +15,12 @@ from camop.errors import CamopError
 from camop.media.inputs import pictures_of
 from camop.media.scaling import cut
 from camop.people.enrolment import Enrolment, varied
-from camop.people.matcher import Roster
+from camop.people.matcher import Matcher
 from camop.people.training import presenter
-from camop.vision.classifier import Head
-from camop.vision.engine import Photos
+from camop.vision.classifier import Classifier
+from camop.vision.engine import FaceEngine
 from camop.vision.face import Face, main_face
-from camop.vision.recognizer import Portrait
+from camop.vision.recognizer import AlignedFace
 from tools.bench.casts import celebrities
 from tools.bench.shell import camop, heading, peer
 from tools.dataset import dataset
@@ -45,7 +45,7 @@ def _material() -> dict[str, tuple[list[Path], list[Path]]]:
     return people
 
 
-def _heads_in(files: Iterable[Path], photos: Photos, every: float = 0) -> Iterable[tuple[Image, float]]:
+def _heads_in(files: Iterable[Path], photos: FaceEngine, every: float = 0) -> Iterable[tuple[Image, float]]:
     for frame in (frame for file in files for frame in pictures_of(file, every)):
         if face := main_face(photos.faces_in(frame.image), Box.of(frame.image)):
             region = Box(*map(round, Box.around(face.box.centre, *[2 * face.box.size] * 2)))
@@ -58,7 +58,7 @@ def _turn(face: Face) -> float:
     return abs(((nose - left) / (right - left)).real - 0.5)
 
 
-def _samples(photos: Photos) -> list[Sample]:
+def _samples(photos: FaceEngine) -> list[Sample]:
     """For a presenter on video, every other guest is on video too: for the signers, in the same room."""
     material = _material()
     found = (
@@ -101,7 +101,7 @@ def _saved(images: Iterable[Image], folder: Path) -> list[Path]:
     return paths
 
 
-def _subjects(files: Sequence[Path], photos: Photos) -> dict[int, Portrait]:
+def _subjects(files: Sequence[Path], photos: FaceEngine) -> dict[int, AlignedFace]:
     found = {}
     for number, file in enumerate(files):
         with suppress(CamopError):
@@ -111,7 +111,7 @@ def _subjects(files: Sequence[Path], photos: Photos) -> dict[int, Portrait]:
 
 def presenters(scratch: Path) -> None:
     """29 presenters, each against guests that their head never saw."""
-    photos, chance = Photos(), np.random.default_rng(0)
+    photos, chance = FaceEngine(), np.random.default_rng(0)
     recognizer, samples = photos.recognizer, _samples(photos)
     pictures = [sample.picture for sample in samples]
     files = _saved(pictures + [_occluded(picture, chance) for picture in pictures], scratch / "samples")
@@ -120,7 +120,7 @@ def presenters(scratch: Path) -> None:
     rosters, taught = {}, {}
     for name, (paths, _) in _material().items():
         (enrolment := Enrolment(photos, lambda _: None)).read_all(paths)
-        person = enrolment.person_called(name, Roster(recognizer, {}))
+        person = enrolment.person_called(name, Matcher(recognizer, {}))
         faces = [face.portrait for face in person]
         taught[name] = faces + presenter.views(faces, presenter.VIEWS, recognizer)
         rosters[name] = [face.portrait.embedding for face in varied(person)]
@@ -141,12 +141,12 @@ def presenters(scratch: Path) -> None:
         ours = presenter.with_made_up(np.array([face.embedding for face in faces]), bank)
         theirs = [np.array([resnet[face] for face in group]) for group in (faces, guests)]
         head, plain_head, published, plain_published = (
-            Head(presenter.train_head(inputs[0], inputs[1], pull))
+            Classifier(presenter.train_head(inputs[0], inputs[1], pull))
             for inputs in (ours, theirs)
             for pull in (presenter.CENTRE_PULL, 0)
         )
         gallery, both = (
-            Roster(recognizer, {name: rosters[name]}, heads=heads) for heads in ({}, {name: head})
+            Matcher(recognizer, {name: rosters[name]}, heads=heads) for heads in ({}, {name: head})
         )
         for number, face in portraits.items():
             if samples[number % len(samples)].presenter == name:

@@ -16,9 +16,9 @@ from camop.media.stills import read_image
 from camop.people.gallery import Gallery
 from camop.people.search import Search
 from camop.people.training.augment import streaked
-from camop.vision.engine import Photos
+from camop.vision.engine import FaceEngine
 from camop.vision.face import main_face
-from camop.vision.recognizer import Portrait
+from camop.vision.recognizer import AlignedFace
 from tools.bench.accuracy import faces_of
 from tools.bench.casts import ENROLLED, celebrities
 from tools.bench.inputs import crowd
@@ -105,7 +105,7 @@ def blur(scratch: Path) -> None:
     """Pairs of 700 LFW photos, both blurred by motion, at the threshold of `verify`."""
     files = sorted(dataset("lfw").glob("*/*.jpg"))[:700]
     recognizer, records = (
-        Photos().recognizer,
+        FaceEngine().recognizer,
         subjects(camop("detect", "--embed", *_changed(files, blurred, scratch)).lines),
     )
     usable = [i for i, face in enumerate(records) if face and face["quality"] >= recognizer.min_quality]
@@ -118,7 +118,7 @@ def blur(scratch: Path) -> None:
     heading(f"{len(usable)} usable", "Strangers accepted, %", "True pairs accepted, %")
     for label, scores in (
         ("cosine", embeddings @ embeddings.T),
-        ("discounted", recognizer.likeness_to(embeddings)(embeddings)),
+        ("discounted", recognizer.similarity_to(embeddings)(embeddings)),
     ):
         accepted = scores[pairs] >= recognizer.same
         row(label, (100 * accepted[~same].mean(), 100 * accepted[same].mean()), 2)
@@ -142,8 +142,8 @@ def strangers(_: Path) -> None:
 
 def fairness(_: Path) -> None:
     """False accepts in 10,000 pairs within groups of UTKFace, at the thresholds for a pair and for a name."""
-    recognizer = Photos().recognizer
-    # Infants of the other folds helped to find the murk.
+    recognizer = FaceEngine().recognizer
+    # Infants of the other folds helped to find the nuisance.
     everyone = [f for f in faces.utkface() if recognizer.usable(f.portrait) and (f.age > 3 or not f.fold)]
     adults = [face for face in everyone if face.age >= 13]
     ages = ((0, 3), (4, 12), (13, 29), (30, 59), (60, 120))
@@ -165,7 +165,7 @@ def fairness(_: Path) -> None:
         pairs = np.triu_indices(len(group), 1)
         raw, scores = (
             (embeddings @ embeddings.T)[pairs],
-            recognizer.likeness_to(embeddings)(embeddings)[pairs],
+            recognizer.similarity_to(embeddings)(embeddings)[pairs],
         )
         above = (scores >= recognizer.same, scores >= recognizer.known)
         distinct = above[1] & (raw < faces.ONE_PERSON)
@@ -192,7 +192,7 @@ def describe(_: Path) -> None:
     right = [(guess["smile"] >= 0.5) == face.smile for face, guess in zip(smiling, largest, strict=True)]
     print(f"smile: {np.mean(right):.1%} of {len(right)}")
 
-    plain, describer, spent = Photos().recognizer, Photos().describer, []
+    plain, describer, spent = FaceEngine().recognizer, FaceEngine().describer, []
     for face in aged:
         start = time.process_time()
         plain.embed(face.portrait.crop)
@@ -205,10 +205,10 @@ def describe(_: Path) -> None:
 def search(_: Path) -> None:
     """The ten likest of 100,000 enrolled faces."""
     embeddings = crowd(1000, 100)
-    searching, times = Search(Gallery(), Photos().recognizer), []
+    searching, times = Search(Gallery(), FaceEngine().recognizer), []
     for number in range(0, len(embeddings), 2000):
         start = time.perf_counter()
-        hits = list(islice(searching.like(Portrait(np.empty(0), embeddings[number], 1)), 10))
+        hits = list(islice(searching.like(AlignedFace(np.empty(0), embeddings[number], 1)), 10))
         times.append(time.perf_counter() - start)
         assert hits[0].file == f"{number // 100}-{number % 100}.jpg"
     print(

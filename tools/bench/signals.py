@@ -16,9 +16,9 @@ from camop.core.optics import View
 from camop.follow.pipeline import Pipeline
 from camop.follow.target_selector import Mode
 from camop.media.video import read_video
-from camop.signals.pulse.readings import Gauges
+from camop.signals.pulse.readings import RateTrackers
 from camop.signals.pulse.trace import is_trace
-from camop.signals.stabilizer import Steadier
+from camop.signals.stabilizer import Stabilizer
 from camop.tracking.tile_scheduler import around
 from camop.vision.face import main_face
 from camop.vision.neural_detector import NeuralDetector
@@ -172,10 +172,15 @@ def signals_speed(scratch: Path) -> None:
 
 def _added_cost(video: Path) -> float:
     cv2.setNumThreads(1)
-    pipeline, steadier, gauges, costs = Pipeline.load(Mode.ANYONE, (), 1, print), Steadier(), Gauges(), []
+    pipeline, steadier, rate_trackers, costs = (
+        Pipeline.load(Mode.ANYONE, (), 1, print),
+        Stabilizer(),
+        RateTrackers(),
+        [],
+    )
     for frame in read_video(video, threads=1):
         faces, start = pipeline.see(frame, frame.time, View.fixed(frame.image)).faces, time.thread_time()
-        gauges.add(frame.time, steadier.hold(frame.image, frame.time, faces), frame.key)
+        rate_trackers.add(frame.time, steadier.hold(frame.image, frame.time, faces), frame.key)
         costs.append(time.thread_time() - start)
     return float(np.mean(costs[10 * RATE :]))
 

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from camop.sim.actors import Cast
-from camop.sim.runner import Plan, Trial
+from camop.sim.actors import Actors
+from camop.sim.runner import Plan, Runner
 from tools.bench.shell import camop, heading, row
 from tools.bench.signals_panels import WIDTH, Speech, panel
 from tools.dataset import dataset
@@ -51,8 +51,8 @@ def speakers(scratch: Path, speaker: str = SCORED, videos: int = VIDEOS) -> None
 def turning(scratch: Path) -> None:
     """The `panel` scenario, with the two GRID speakers' own clips and voices."""
     first, second = (dataset(f"grid/{speaker}") for speaker in (SCORED, TUNED))
-    cast = Cast.load(first, first, [second, first])
-    logs = [Trial(Plan("panel", seed), cast).run() for seed in range(1000, 1004)]
+    cast = Actors.load(first, first, [second, first])
+    logs = [Runner(Plan("panel", seed), cast).run() for seed in range(1000, 1004)]
     heading("to", "changes", "median, s", "longest, s", "within 1 s, %")
     for speaker, offset in ((SCORED, 1), (TUNED, 0)):
         delays = np.concatenate([log.turn_delays()[offset::2] for log in logs])

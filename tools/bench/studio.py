@@ -17,11 +17,11 @@ from camop.ptz.calibrate import calibrate
 from camop.ptz.mount import Calibration
 from camop.sim.board import firmware_settings
 from camop.sim.camera import Hardware
-from camop.sim.hardware import Rig
+from camop.sim.hardware import VirtualHardware
 from camop.sim.metrics import Scores
-from camop.sim.renderer import Studio
+from camop.sim.renderer import Renderer
 from camop.sim.report import plot_aim
-from camop.sim.runner import SIM_CONTROLLERS, Plan, Trial
+from camop.sim.runner import SIM_CONTROLLERS, Plan, Runner
 from camop.sim.scenarios import SCENARIOS
 from tools.bench.casts import mixed_cast, signers_cast
 from tools.bench.conditions import CONDITIONS, Condition
@@ -78,7 +78,7 @@ HEADINGS = (
 
 
 def _crossing(seed: int, controller: str) -> Scores:
-    return Trial(Plan("crossing", seed, SIM_CONTROLLERS[controller]), signers_cast(seed % 3)).run().scores()
+    return Runner(Plan("crossing", seed, SIM_CONTROLLERS[controller]), signers_cast(seed % 3)).run().scores()
 
 
 def crossing(_: Path) -> None:
@@ -94,7 +94,7 @@ FOLLOWING = [name for name in SCENARIOS if name != "panel"]  # that one has a be
 
 def _scenario(name: str, seed: int) -> Scores:
     plan = Plan(name, seed, hardware=Hardware(MOTORS[seed // len(FOLLOWING) % 2]))
-    scores = Trial(plan, mixed_cast(seed + seed // len(FOLLOWING))).run().scores()
+    scores = Runner(plan, mixed_cast(seed + seed // len(FOLLOWING))).run().scores()
     if scores["wrong_person_s"] or (scores["following"] is not None and scores["following"] < 0.95):
         print(
             f"{name}, seed {seed}: wrong {scores['wrong_person_s']:.2f} s, following {scores['following']}",
@@ -129,10 +129,10 @@ def _contest(condition: Condition, seed: int) -> dict[str, Scores]:
     )
     results, walks = {}, {}
     for name in RIVALS:
-        step = Trial(replace(plan, controller=SIM_CONTROLLERS[name]), cast)
+        step = Runner(replace(plan, controller=SIM_CONTROLLERS[name]), cast)
         stepped = step.run().scores()
         plan = replace(plan, calibration=step.mount.calibration)
-        walks[name] = Trial(replace(plan, scenario="walk", controller=SIM_CONTROLLERS[name]), cast).run()
+        walks[name] = Runner(replace(plan, scenario="walk", controller=SIM_CONTROLLERS[name]), cast).run()
         recognised = next(row.decided for row in step.log.rows if row.target == "presenter")
         results[name] = walks[name].scores() | {key: stepped[key] for key in ("settle_s", "overshoot_deg")}
         results[name]["floor"] = recognised + _shortest_move(20)
@@ -159,7 +159,7 @@ def controllers(_: Path) -> None:
         _row(condition, cell("error_rms_px", 1), cell("jerk_rms", 0), *steps)
 
 
-def true_motor_lag(rig: Rig) -> float:
+def true_motor_lag(rig: VirtualHardware) -> float:
     """How far the true pan trails the board's report in a steady turn, with the slack taken out."""
     gaps = []
     for speed in (10, 30):
@@ -175,8 +175,8 @@ def true_motor_lag(rig: Rig) -> float:
 
 def _calibration(hardware: Hardware, seed: int) -> tuple[bool, float, float, float, float]:
     truth, cast, script = hardware.mounting, signers_cast(0), Plan("still", seed).script()
-    studio = Studio(script, truth.lens(*script.sensor), cast.presenter, cast.guests, seed)
-    with closing(Rig(hardware, seed)) as rig:
+    studio = Renderer(script, truth.lens(*script.sensor), cast.presenter, cast.guests, seed)
+    with closing(VirtualHardware(hardware, seed)) as rig:
         found = calibrate(rig.film(studio.render, 60), rig.link, rig.now)
         latency = hardware.latency + true_motor_lag(rig)
     scale = found.lens(640, 360).focal / truth.lens(640, 360).focal - 1
@@ -211,8 +211,8 @@ def calibration(_: Path) -> None:
 
 def noise(_: Path) -> None:
     """The jitter of the target's box, which detections-only runs imitate."""
-    trial, errors = Trial(Plan("walk", 1000), signers_cast(0)), []
-    for shot in trial.shots():
-        if (target := shot.scene.target) and (truth := trial.log.rows[-1].truth):
+    runner, errors = Runner(Plan("walk", 1000), signers_cast(0)), []
+    for shot in runner.shots():
+        if (target := shot.scene.target) and (truth := runner.log.rows[-1].truth):
             errors.append(np.subtract(target.box.centre, truth.box.centre) / truth.box.w)
     print(f"{np.std(errors, axis=0).mean():.3f} of a face's width")

@@ -14,7 +14,7 @@ from urllib.request import Request, urlopen
 
 from camop.api import Camop
 from camop.core.paths import home
-from camop.sim.actors import PRESENTER, Cast
+from camop.sim.actors import PRESENTER, Actors
 from camop.sim.board import VirtualBoard, firmware_settings
 from camop.sim.camera import Hardware
 from tools.bench import inputs
@@ -116,7 +116,7 @@ def routes(scratch: Path) -> None:
     camop("enroll", "Eileen", PRESENTER)
     camop("index", PRESENTER, inputs.group_photo(scratch / "200.jpg"))
     board = VirtualBoard(firmware_settings("servo", False), micropython=True)
-    with closing(Bench(home(), Cast.load(), board, Hardware("servo", 15))) as bench:
+    with closing(Bench(home(), Actors.load(), board, Hardware("servo", 15))) as bench:
         bench.studio.play(standing(0))
         box = bench.calibrated().run("--follow", "Eileen")
         track = until(lambda: box.state()["target"], 60)["track"]

@@ -15,7 +15,7 @@ from typing import Any, TypeVar
 from camop.ptz.calibration_store import save_calibration
 from camop.ptz.mount import USUAL_MOTOR_LAG, Calibration
 from camop.service.remote.client import Service
-from camop.sim.actors import Cast
+from camop.sim.actors import Actors
 from camop.sim.board import VirtualBoard
 from camop.sim.camera import Hardware
 from camop.sim.live import LiveStudio
@@ -98,7 +98,7 @@ class Bench:
     def __init__(
         self,
         home: Path,
-        cast: Cast,
+        cast: Actors,
         board: VirtualBoard,
         hardware: Hardware,
         sensor: tuple[int, int] = (640, 360),

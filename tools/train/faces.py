@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
-from camop.vision.engine import Photos
-from camop.vision.recognizer import Portrait
+from camop.vision.engine import FaceEngine
+from camop.vision.recognizer import AlignedFace
 from tools.dataset import dataset
 
 ONE_PERSON = 0.6  # the sets carry no names, so faces this alike are taken for one person
@@ -20,7 +20,7 @@ FOLDS = 5
 
 class Labelled(NamedTuple):
     file: Path
-    portrait: Portrait
+    portrait: AlignedFace
     person: int  # model-labelled
     fold: int  # 0 is for scoring alone, and 1 chose the settings
     age: float = nan
@@ -33,17 +33,19 @@ def utkface() -> list[Labelled]:
     def labels(file: Path) -> dict[str, float]:
         return dict(zip(("age", "female", "group"), map(float, file.name.split("_")[:3]), strict=True))
 
-    return _labelled(dataset("utkface").glob("*.jpg"), Photos(cropped=True), labels)
+    return _labelled(dataset("utkface").glob("*.jpg"), FaceEngine(cropped=True), labels)
 
 
 def genki() -> list[Labelled]:
     rows = csv.DictReader(dataset("genki/labels.csv").read_text().splitlines())
     smiles = {Path(row["file"]).name: float(row["smile"]) for row in rows}
-    return _labelled(dataset("genki/images").iterdir(), Photos(), lambda file: {"smile": smiles[file.name]})
+    return _labelled(
+        dataset("genki/images").iterdir(), FaceEngine(), lambda file: {"smile": smiles[file.name]}
+    )
 
 
 def _labelled(
-    files: Iterable[Path], photos: Photos, labels: Callable[[Path], dict[str, float]]
+    files: Iterable[Path], photos: FaceEngine, labels: Callable[[Path], dict[str, float]]
 ) -> list[Labelled]:
     portraits = {file: photos.subject(str(file)) for file in sorted(files)}
     embeddings = np.array([portrait.embedding for portrait in portraits.values()])

@@ -1,4 +1,4 @@
-"""Train what rests on the recognizer, the describer, the bank of guests and the murk: `make heads`."""
+"""Train what rests on the recognizer, the describer, the bank of guests and the nuisance: `make heads`."""
 
 from collections.abc import Sequence
 
@@ -18,7 +18,7 @@ from tools.train.publish import publish, publish_arrays
 
 RECIPE = Recipe(hidden=(96,), epochs=10, batch=128, rate=1e-3, l2=3e-3, dropout=0.3)
 VIEWS = 6  # of each face
-MURKY = 4  # directions
+NUISANCE_DIRECTIONS = 4  # directions
 SMOOTHING = 0.02  # keeps the logits in a range that int8 resolves well
 
 
@@ -73,7 +73,7 @@ def bank(people: Sequence[Labelled], recognizer: OpenRecognizer) -> Array:
     return np.asarray(np.rint(embeddings * 15 / np.abs(embeddings).max(2, keepdims=True)), np.int8)
 
 
-def murk(people: Sequence[Labelled], recognizer: OpenRecognizer) -> Array:
+def nuisance(people: Sequence[Labelled], recognizer: OpenRecognizer) -> Array:
     """The directions in which infants, and blurred or tiny faces, lean whoever they are."""
     chance = np.random.default_rng(0)
     embeddings = [face.portrait.embedding for face in people if face.age <= 3]
@@ -85,7 +85,7 @@ def murk(people: Sequence[Labelled], recognizer: OpenRecognizer) -> Array:
             *(streaked(crop, n, chance) for n in (11, 15)),
         ]
         embeddings += [recognizer.embed(it).embedding for it in spoilt]
-    return np.asarray(np.linalg.svd(embeddings, full_matrices=False)[2][:MURKY])
+    return np.asarray(np.linalg.svd(embeddings, full_matrices=False)[2][:NUISANCE_DIRECTIONS])
 
 
 def main() -> None:
@@ -94,7 +94,7 @@ def main() -> None:
     publish("describer", describer(*examples(people, recognizer), recognizer), models)
     mark = {"recognizer": np.array(recognizer.hash)}
     publish_arrays("guests", {"embeddings": bank(people, recognizer)} | mark, models)
-    publish_arrays("murk", {"directions": murk(people, recognizer)} | mark, models)
+    publish_arrays("murk", {"directions": nuisance(people, recognizer)} | mark, models)
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ from camop.core.geometry import Array
 from camop.tracking.identity import CLEAR_QUALITY
 from camop.vision.recognizer import Recognizer
 
-# Above the likeness that earns a name, since means score higher and every look is a chance to go wrong.
+# Above the similarity that earns a name, since means score higher and every look is a chance to go wrong.
 MARGIN = {"neural": 0.08, "eigenfaces": 0.05}
 POOR_MARGIN = 0.2  # more again for a poor face: those resemble each other
 EMBEDDING, TOTAL = "<f2", "<f4"
@@ -23,7 +23,7 @@ def unpacked(blobs: Sequence[bytes], kind: str) -> Array:
     return np.asarray(rows / np.maximum(np.sqrt(np.einsum("ij,ij->i", rows, rows)), 1e-9)[:, None])
 
 
-class Looks:
+class Clusters:
     def __init__(self, db: Database, recognizer: Recognizer) -> None:
         self._db, self._recognizer = db, recognizer
         # As one row, since a row for each would take longer than the search.
@@ -35,8 +35,8 @@ class Looks:
     def __len__(self) -> int:
         return len(self._ids)
 
-    def near(self, vectors: Iterable[Array], likeness: float) -> list[int]:
-        places = {place for vector in vectors for place in shortlist(self._sketches, vector, likeness)}
+    def near(self, vectors: Iterable[Array], similarity: float) -> list[int]:
+        places = {place for vector in vectors for place in shortlist(self._sketches, vector, similarity)}
         return [self._ids[place] for place in places]
 
     def place(self, embedding: Array, quality: float) -> int:
@@ -46,8 +46,8 @@ class Looks:
         places = shortlist(self._sketches, embedding, needed)
         tried = {self._ids[place]: place for place in places}
         rows = self._db.execute(f"SELECT id, total FROM looks WHERE id {AMONG}", (listed(tried),)).fetchall()
-        likeness = self._recognizer.likeness_to(embedding[None])
-        if rows and (scores := likeness(unpacked([row[1] for row in rows], TOTAL))).max() >= needed:
+        similarity = self._recognizer.similarity_to(embedding[None])
+        if rows and (scores := similarity(unpacked([row[1] for row in rows], TOTAL))).max() >= needed:
             look, total = rows[scores.argmax()]
             at = tried[look] * BITS // 8
             self._sketches[at : at + BITS // 8] = set_total(

@@ -7,7 +7,7 @@ import numpy as np
 
 from camop.core.geometry import Array, Image
 from camop.errors import CamopError
-from camop.vision.recognizer import Portrait
+from camop.vision.recognizer import AlignedFace
 
 QUALITY = 90
 
@@ -23,7 +23,7 @@ def from_jpeg(jpeg: bytes) -> Image:
     return np.asarray(crop)
 
 
-def blend(portraits: Sequence[Portrait]) -> Array:
+def blend(portraits: Sequence[AlignedFace]) -> Array:
     """The better a face, the more it counts."""
     total = np.sum([portrait.embedding * portrait.quality**4 for portrait in portraits], axis=0)
     return np.asarray(total / max(float(np.linalg.norm(total)), 1e-9), np.float32)

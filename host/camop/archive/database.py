@@ -82,14 +82,14 @@ def index_path(folder: Path | None = None) -> Path:
 
 
 @contextmanager
-def open_index(folder: Path | None = None, create: bool = False, patience: float = 60) -> Iterator[Database]:
+def open_index(folder: Path | None = None, create: bool = False, timeout: float = 60) -> Iterator[Database]:
     """With no file it is empty. Its journal is deleted at each commit, so no erased face lingers in one."""
     path = index_path(folder)
     if create:
         ensure_private(path)
     try:
         source = path if path.exists() else ":memory:"
-        with closing(sqlite3.connect(source, timeout=patience, isolation_level=None)) as db:
+        with closing(sqlite3.connect(source, timeout=timeout, isolation_level=None)) as db:
             (found,) = db.execute("PRAGMA user_version").fetchone()
             if found > FORMAT:
                 raise CamopError(f"The index {path} was written by a newer camop. Upgrade camop.")

@@ -8,24 +8,24 @@ from camop.archive.files import files_holding
 from camop.archive.query import Finder
 from camop.archive.reembed import adopt
 from camop.people.gallery import key_of
-from camop.people.matcher import Roster
+from camop.people.matcher import Matcher
 
 LENIENCY = 0.05  # a face that is only nearly theirs goes too
 
 
-def erase(name: str, roster: Roster, home: Path | None = None) -> list[Path]:
+def erase(name: str, matcher: Matcher, home: Path | None = None) -> list[Path]:
     """Their tracks, faces and speech, and any group of that name. Returns the files that they were in."""
     if not index_path(home).exists():
         return []
     with open_index(home) as db:
-        adopt(db, roster.recognizer)
+        adopt(db, matcher.recognizer)
         with writing(db):
             before, contents = db.total_changes, set[int]()
             # Each round changes the means, and so may bring more of their tracks to light.
-            while hits := Finder(db, roster).named(name, LENIENCY):
+            while hits := Finder(db, matcher).named(name, LENIENCY):
                 contents.update(hit.content for hit in hits)
                 delete_tracks(db, "id", [hit.span.track for hit in hits], keep_edited=False)
-            _delete_empty_looks(db, name, roster)
+            _delete_empty_looks(db, name, matcher)
         if db.total_changes > before:
             db.execute(
                 "VACUUM"
@@ -40,11 +40,13 @@ def knows(name: str, home: Path | None = None) -> bool:
         return bool(db.execute(query, (key_of(name),)).fetchone())
 
 
-def _delete_empty_looks(db: Database, name: str, roster: Roster) -> None:
+def _delete_empty_looks(db: Database, name: str, matcher: Matcher) -> None:
     """Those that the user edited have outlived their files, and a mean is still a face's embedding."""
-    key, keys = key_of(name), [key_of(enrolled) for enrolled in roster.names]
+    key, keys = key_of(name), [key_of(enrolled) for enrolled in matcher.names]
     empty = "edited AND NOT EXISTS (SELECT 1 FROM tracks WHERE look = looks.id)"
     for look, called, total in db.execute(f"SELECT id, key, total FROM looks WHERE {empty}").fetchall():
-        alike = key in keys and roster.scores_of(unpacked([total], TOTAL))[0, keys.index(key)] >= roster.known
+        alike = (
+            key in keys and matcher.scores_of(unpacked([total], TOTAL))[0, keys.index(key)] >= matcher.known
+        )
         if called == key or (alike and not called):
             db.execute("DELETE FROM looks WHERE id = ?", (look,))

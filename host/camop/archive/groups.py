@@ -7,7 +7,7 @@ from camop.archive.clusters import TOTAL, new_look, recount, unpacked
 from camop.archive.database import AMONG, Database, listed, writing
 from camop.errors import CamopError
 from camop.people.gallery import key_of, tidy_name
-from camop.people.matcher import Roster
+from camop.people.matcher import Matcher
 
 LARGEST = 2**63  # of SQLite's integers
 
@@ -28,7 +28,7 @@ class Member(NamedTuple):
     end: float
 
 
-def groups(db: Database, roster: Roster, most: int, dismissed: bool = False) -> list[Group]:
+def groups(db: Database, matcher: Matcher, most: int, dismissed: bool = False) -> list[Group]:
     """Those with most screen time first."""
     rows = db.execute(
         "SELECT number, sum(end - start) AS seconds, count(*) AS tracks, count(DISTINCT content) FROM looks"
@@ -37,7 +37,7 @@ def groups(db: Database, roster: Roster, most: int, dismissed: bool = False) -> 
         (dismissed, most),
     ).fetchall()
     return [
-        Group(number, _name(db, number, roster), seconds, tracks, files, _cover(db, number))
+        Group(number, _name(db, number, matcher), seconds, tracks, files, _cover(db, number))
         for number, seconds, tracks, files in rows
     ]
 
@@ -111,12 +111,12 @@ def group_exists(db: Database, number: int) -> int:
     raise CamopError(f"There is no group {number}. See `camop groups`.")
 
 
-def _name(db: Database, number: int, roster: Roster) -> str | None:
+def _name(db: Database, number: int, matcher: Matcher) -> str | None:
     looks = db.execute("SELECT name, total FROM looks WHERE number = ?", (number,)).fetchall()
-    if looks[0][0] or not roster.names:
+    if looks[0][0] or not matcher.names:
         return looks[0][0] and str(looks[0][0])
-    scores = roster.scores_of(unpacked([total for _, total in looks], TOTAL)).max(axis=0)
-    return roster.names[scores.argmax()] if scores.max() >= roster.known else None
+    scores = matcher.scores_of(unpacked([total for _, total in looks], TOTAL)).max(axis=0)
+    return matcher.names[scores.argmax()] if scores.max() >= matcher.known else None
 
 
 def _cover(db: Database, number: int) -> int:

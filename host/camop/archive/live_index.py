@@ -9,10 +9,10 @@ from camop.people.gallery import FILE as GALLERY
 from camop.people.gallery import Gallery, key_of
 
 BRIDGED = 0.5  # seconds unseen that do not end a track
-PATIENCE = 2.0  # seconds to wait for another writer
+TIMEOUT = 2.0  # seconds to wait for another writer
 
 
-class Witness:
+class LiveIndex:
     def __init__(
         self, home: Path, recording: Path, start: float, rate: float, casts: deque[tuple[float, set[str]]]
     ) -> None:
@@ -42,7 +42,7 @@ class Witness:
             time, names = self._casts.popleft()
             if time >= self._start:
                 self._note(time - self._start, names)
-        with open_index(self._home, create=True, patience=PATIENCE) as db, writing(db):
+        with open_index(self._home, create=True, timeout=TIMEOUT) as db, writing(db):
             ((content,),) = db.execute(
                 "INSERT INTO contents (fingerprint, seconds, rate) VALUES (?, ?, ?)"
                 " ON CONFLICT (fingerprint) DO UPDATE SET seconds = excluded.seconds RETURNING id",
@@ -72,7 +72,7 @@ def witnessed_as(db: Database, path: Path) -> str | None:
 def replaced(home: Path, recording: Path, by: Path | None) -> None:
     """A recording has been joined into one file, or deleted."""
     if index_path(home).exists():
-        with open_index(home, patience=PATIENCE) as db, writing(db):
+        with open_index(home, timeout=TIMEOUT) as db, writing(db):
             for file in files_under(db, recording):
                 if by and file.path == recording:
                     put_file(db, by, str(by), "", file.content)

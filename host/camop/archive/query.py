@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from camop.archive.clusters import EMBEDDING, TOTAL, Looks, unpacked
+from camop.archive.clusters import EMBEDDING, TOTAL, Clusters, unpacked
 from camop.archive.database import AMONG, Database, index_path, listed, open_index
 from camop.archive.files import File, files_holding
 from camop.archive.groups import group_exists
@@ -20,7 +20,7 @@ from camop.core.geometry import Array
 from camop.errors import CamopError
 from camop.people.gallery import FILE as GALLERY
 from camop.people.gallery import LONGEST_NAME, Gallery, key_of
-from camop.people.matcher import Roster
+from camop.people.matcher import Matcher
 from camop.people.thresholds import threshold
 
 GROUP = "group:"
@@ -65,18 +65,18 @@ def finder(
         recognizer = recognizer_called(method or method_of(db))
         adopt(db, recognizer, note)
         gallery = Gallery(home and home / GALLERY)
-        yield Finder(db, Roster.load(gallery, recognizer), detector)
+        yield Finder(db, Matcher.load(gallery, recognizer), detector)
 
 
 class Finder:
-    def __init__(self, db: Database, roster: Roster, detector: str | None = None) -> None:
-        self.db, self.roster, self._detector = db, roster, detector
+    def __init__(self, db: Database, matcher: Matcher, detector: str | None = None) -> None:
+        self.db, self.matcher, self._detector = db, matcher, detector
         self.min_score: float | None = None  # in place of the threshold that suits the index's size
-        self._enrolled = {key_of(name): name for name in roster.names}
+        self._enrolled = {key_of(name): name for name in matcher.names}
 
     @cached_property
-    def _looks(self) -> Looks:
-        return Looks(self.db, self.roster.recognizer)
+    def _looks(self) -> Clusters:
+        return Clusters(self.db, self.matcher.recognizer)
 
     def find(
         self, people: Sequence[str], gap: float = GAP, speaking: bool = False, photos: bool = True
@@ -123,29 +123,29 @@ class Finder:
     def named(self, name: str, leniency: float = 0.0) -> list[Hit]:
         key, hits = key_of(name), []
         if enrolled := self._enrolled.get(key):
-            person = self.roster.names.index(enrolled)
+            person = self.matcher.names.index(enrolled)
 
             def theirs(embeddings: Array) -> Array:
-                scores = self.roster.scores_of(embeddings)
+                scores = self.matcher.scores_of(embeddings)
                 return np.where(scores.argmax(axis=1) == person, scores[:, person], -1)
 
-            hits = self._matches(self.roster.faces_of(enrolled), theirs, key, leniency)
+            hits = self._matches(self.matcher.faces_of(enrolled), theirs, key, leniency)
         matched = {hit.span.track for hit in hits}
         members = [hit for hit in self._members("looks.key", key) if hit.span.track not in matched]
         return hits + members + self._witnessed(key)
 
     def _like_photo(self, file: str) -> list[Hit]:
-        from camop.vision.engine import Photos
+        from camop.vision.engine import FaceEngine
         from camop.vision.registry import detector_called
 
-        photos = Photos(detector=detector_called(self._detector) if self._detector else None)
-        photos.recognizer = recognizer = self.roster.recognizer
+        photos = FaceEngine(detector=detector_called(self._detector) if self._detector else None)
+        photos.recognizer = recognizer = self.matcher.recognizer
         if not recognizer.usable(face := photos.subject(file)):
             raise CamopError(f"{file}: the face is too poor to search by. Use a larger or sharper picture.")
         hits = self._matches(
-            face.embedding[None], lambda them: recognizer.likeness_to(face.embedding[None])(them)[:, 0]
+            face.embedding[None], lambda them: recognizer.similarity_to(face.embedding[None])(them)[:, 0]
         )
-        name = self.roster.identify(face).name
+        name = self.matcher.identify(face).name
         return hits + (self._witnessed(key_of(name)) if name else [])
 
     def _matches(
@@ -155,7 +155,7 @@ class Finder:
 
         A look that the user has named as someone other than `key` is not theirs, however alike.
         """
-        recognizer = self.roster.recognizer
+        recognizer = self.matcher.recognizer
         usual = max(recognizer.known, threshold(recognizer, len(self._looks) * len(faces), STRANGERS))
         needed = (self.min_score or usual) - leniency
         probes = faces[:: -max(len(faces) // MOST_PROBES, 1)]
@@ -173,7 +173,7 @@ class Finder:
         return [hit for look, hit in self._scored(list(bar_of), score) if hit.span.score >= bar_of[look]]
 
     def _members(self, column: str, value: object) -> list[Hit]:
-        """Each scores by its likeness to the group's mean."""
+        """Each scores by its similarity to the group's mean."""
         looks = self.db.execute(f"SELECT id, total FROM looks WHERE {column} = ?", (value,)).fetchall()
         if not looks:
             return []

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from camop.archive.clusters import EMBEDDING, Looks, recount, unpacked
+from camop.archive.clusters import EMBEDDING, Clusters, recount, unpacked
 from camop.archive.crops import blend, from_jpeg
 from camop.archive.database import Database, writing
 from camop.vision.eigenfaces import Eigenfaces
@@ -29,7 +29,7 @@ def adopt(db: Database, recognizer: Recognizer, note: Callable[[str], object] = 
         for track, _, _ in tracks:
             _embed(db, track, recognizer)
         recount(db, [row[0] for row in db.execute("SELECT id FROM looks").fetchall()], keep_edited=False)
-        looks = Looks(db, recognizer)
+        looks = Clusters(db, recognizer)
         for track in (track for track, _, edited in tracks if not edited):
             blob, quality = db.execute(
                 "SELECT embedding, quality FROM tracks WHERE id = ?", (track,)

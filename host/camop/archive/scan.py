@@ -6,17 +6,17 @@ import numpy as np
 
 from camop.archive.crops import to_jpeg
 from camop.archive.reembed import recognizer_called
-from camop.archive.shot_detection import CUT, SIDE, History
-from camop.archive.tile_scheduler import Sweep
-from camop.archive.tracklet import Take
+from camop.archive.shot_detection import CUT, SIDE, ThumbnailHistory
+from camop.archive.tile_scheduler import ChangeTileScheduler
+from camop.archive.tracklet import Tracklet
 from camop.archive.types import Findings, Piece, Trace
 from camop.core.geometry import Image
 from camop.errors import CamopError
-from camop.media.sparse_decode import Skim, Skimmed
+from camop.media.sparse_decode import DecodedFrame, SparseDecoder
 from camop.media.stills import read_image
-from camop.people.matcher import Roster
+from camop.people.matcher import Matcher
 from camop.tracking.change_gate import glimpse
-from camop.tracking.roi_detector import Scout
+from camop.tracking.roi_detector import RoiDetector
 from camop.tracking.track import Track
 from camop.tracking.tracker import Tracker
 from camop.vision.detector import Detector
@@ -39,12 +39,12 @@ def scan(piece: Piece) -> Findings:
         raise CamopError(f"{piece.path}: its worker has other models. Install the same camop on all.")
     if piece.origin is None:
         return Findings(_in_photo(read_image(piece.path), detector, recognizer), [], 0.0)
-    skim = Skim(piece.path, piece.origin, piece.start, piece.end, STEP, piece.threads)
-    viewing = Viewing(detector, recognizer)
-    for skimmed in skim:
-        viewing.see(skimmed)
-    viewing.finish(skim.reached, skim.following)
-    return Findings(viewing.traces, viewing.cuts, skim.reached)
+    decoder = SparseDecoder(piece.path, piece.origin, piece.start, piece.end, STEP, piece.threads)
+    scanner = VideoScanner(detector, recognizer)
+    for decoded in decoder:
+        scanner.see(decoded)
+    scanner.finish(decoder.reached, decoder.following)
+    return Findings(scanner.traces, scanner.cuts, decoder.reached)
 
 
 def _in_photo(image: Image, detector: Detector, recognizer: Recognizer) -> list[Trace]:
@@ -57,72 +57,72 @@ def _in_photo(image: Image, detector: Detector, recognizer: Recognizer) -> list[
     ]
 
 
-class Viewing:
+class VideoScanner:
     """Turns pictures into traces. The tracker says which face is which, and the thumbnails say when."""
 
     def __init__(self, detector: Detector, recognizer: Recognizer) -> None:
-        self._scout, self._recognizer = Scout(detector), recognizer
-        self._nobody = Roster(recognizer, {})
+        self._roi_detector, self._recognizer = RoiDetector(detector), recognizer
+        self._nobody = Matcher(recognizer, {})
         self._tracker = Tracker(detector, self._nobody)
-        self._history = History()
-        self._sweep: Sweep | None = None
-        self._takes: dict[int, Take] = {}
+        self._history = ThumbnailHistory()
+        self._sweep: ChangeTileScheduler | None = None
+        self._tracklets: dict[int, Tracklet] = {}
         self.traces: list[Trace] = []
         self.cuts: list[float] = []
 
-    def see(self, skimmed: Skimmed) -> None:
-        cut = self._history.add(skimmed)
+    def see(self, decoded: DecodedFrame) -> None:
+        cut = self._history.add(decoded)
         if cut and self._sweep:
-            self._end_shot(skimmed.since)
-            self.cuts.append(skimmed.since)
-        if cut or skimmed.due:
-            self._look(skimmed, cut)
+            self._end_shot(decoded.since)
+            self.cuts.append(decoded.since)
+        if cut or decoded.due:
+            self._look(decoded, cut)
 
-    def finish(self, time: float, following: Skimmed | None) -> None:
+    def finish(self, time: float, following: DecodedFrame | None) -> None:
         """Encoders put keyframes at cuts, so a piece often ends at one."""
         self._end_shot(time)
         if following and self._sweep and self._history.add(following):
             self.cuts.append(time)
 
     def _end_shot(self, time: float) -> None:
-        for number in list(self._takes):
+        for number in list(self._tracklets):
             self._close(number, time)
-        self._tracker = Tracker(self._scout.detector, self._nobody)
+        self._tracker = Tracker(self._roi_detector.detector, self._nobody)
 
-    def _look(self, skimmed: Skimmed, cut: bool) -> None:
+    def _look(self, decoded: DecodedFrame, cut: bool) -> None:
         history, now = self._history, self._history.now
-        width, height = skimmed.upright.size_of(skimmed.picture)
+        width, height = decoded.upright.size_of(decoded.picture)
         if not self._sweep or self._sweep.size != (width, height):
-            self._sweep, history.scale = Sweep(width, height), SIDE / max(width, height)
-        shown = {number: take for number, take in self._takes.items() if not take.lost}
+            self._sweep, history.scale = ChangeTileScheduler(width, height), SIDE / max(width, height)
+        shown = {number: tracklet for number, tracklet in self._tracklets.items() if not tracklet.lost}
         unchanged = {
             n
-            for n, take in shown.items()
-            if not (history.differ(take.box, take.looked, now) or take.overdue(now.time))
+            for n, tracklet in shown.items()
+            if not (history.differ(tracklet.box, tracklet.looked, now) or tracklet.overdue(now.time))
         }
-        search = self._sweep.looks(history, (take.box for take in shown.values()), cut)
+        search = self._sweep.looks(history, (tracklet.box for tracklet in shown.values()), cut)
         for number in unchanged:
             shown[number].place(now.time, shown[number].box)
-        if not search and len(unchanged) == len(self._takes):
+        if not search and len(unchanged) == len(self._tracklets):
             return
-        image = skimmed.upright(skimmed.picture)
+        image = decoded.upright(decoded.picture)
         tracks = self._tracker.review(image, now.time, search, unchanged)
-        for number in sorted(self._takes.keys() - {track.number for track in tracks}):
+        for number in sorted(self._tracklets.keys() - {track.number for track in tracks}):
             self._close(number, now.time)
-        self._begin([track for track in tracks if track.number not in self._takes], image)
+        self._begin([track for track in tracks if track.number not in self._tracklets], image)
         for track in tracks:
-            take = self._takes[track.number]
+            tracklet = self._tracklets[track.number]
             if track.seen and track.number not in unchanged:
                 self._attend(track, image)
-            elif not track.seen and not take.lost:
-                take.end = history.sharpest(take.box, take.seen_at, now.time)[1]
+            elif not track.seen and not tracklet.lost:
+                tracklet.end = history.sharpest(tracklet.box, tracklet.seen_at, now.time)[1]
 
     def _begin(self, tracks: list[Track], image: Image) -> None:
         """The search comes round only now and then, so each new face is followed back to where it came in."""
         history, later = self._history, self._history.now
         pending = {track.number: (track.box, glimpse(image, track.box), later) for track in tracks}
         for track in tracks:
-            self._takes[track.number] = Take(history.moments[0].since, later, track.box)
+            self._tracklets[track.number] = Tracklet(history.moments[0].since, later, track.box)
         for moment in list(history.moments)[-2::-1] if pending else ():
             if not moment.source:
                 continue
@@ -132,30 +132,34 @@ class Viewing:
             earlier = moment.source.upright(moment.source.picture) if moved else image
             for number in moved:
                 box, look, _ = pending.pop(number)
-                faces = self._scout.find_by((), earlier, [(box, False)], ())
+                faces = self._roi_detector.find_by((), earlier, [(box, False)], ())
                 face = max(faces, key=lambda face: face.box.iou(box), default=None)
                 if face and (before := glimpse(earlier, face.box)) @ look > LIKE_THE_NEXT:
                     pending[number] = face.box, before, moment
                 else:
-                    self._takes[number].start = history.sharpest(box, moment.time, later.time)[1]
+                    self._tracklets[number].start = history.sharpest(box, moment.time, later.time)[1]
             later = moment
 
     def _attend(self, track: Track, image: Image) -> None:
         """Embed the face if it is new, doubtful or due, and begin another take if it is someone else's."""
-        take, now, box = self._takes[track.number], self._history.now, track.box
-        levels, when = self._history.sharpest(box, take.end if take.lost else take.seen_at, now.time)
-        sudden = take.jolted(levels) or take.lost
-        take.in_doubt |= sudden
+        tracklet, now, box = self._tracklets[track.number], self._history.now, track.box
+        levels, when = self._history.sharpest(
+            box, tracklet.end if tracklet.lost else tracklet.seen_at, now.time
+        )
+        sudden = tracklet.jolted(levels) or tracklet.lost
+        tracklet.in_doubt |= sudden
         look = glimpse(image, box)
-        if box.w >= SMALLEST and (sudden or take.due(now.time, look)):
-            portrait = self._recognizer.portrait(image, self._scout.face_at(image, box) or track.face)
-            if take.is_another(portrait, self._recognizer) or (levels > CUT and sudden and not take.has_face):
+        if box.w >= SMALLEST and (sudden or tracklet.due(now.time, look)):
+            portrait = self._recognizer.portrait(image, self._roi_detector.face_at(image, box) or track.face)
+            if tracklet.is_another(portrait, self._recognizer) or (
+                levels > CUT and sudden and not tracklet.has_face
+            ):
                 self._close(track.number, when)
-                take = self._takes[track.number] = Take(when, now, box)
-            take.learn(now.time, look, portrait, self._recognizer)
-        take.looked = now
-        take.place(now.time, box)
+                tracklet = self._tracklets[track.number] = Tracklet(when, now, box)
+            tracklet.learn(now.time, look, portrait, self._recognizer)
+        tracklet.looked = now
+        tracklet.place(now.time, box)
 
     def _close(self, number: int, time: float) -> None:
-        if (take := self._takes.pop(number)).has_face:
-            self.traces.append(take.trace(time))
+        if (tracklet := self._tracklets.pop(number)).has_face:
+            self.traces.append(tracklet.trace(time))

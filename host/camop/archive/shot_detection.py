@@ -8,7 +8,7 @@ from math import ceil
 import cv2
 
 from camop.core.geometry import Array, Box
-from camop.media.sparse_decode import Skimmed
+from camop.media.sparse_decode import DecodedFrame
 
 SIDE = 96
 KEPT = 4.0  # seconds
@@ -24,10 +24,10 @@ class Moment:
     time: float
     since: float
     thumbnail: Array
-    source: Skimmed | None = None  # of those that were looked at, should they be needed again
+    source: DecodedFrame | None = None  # of those that were looked at, should they be needed again
 
 
-class History:
+class ThumbnailHistory:
     """It reaches back to the start of the shot at most."""
 
     def __init__(self) -> None:
@@ -35,10 +35,10 @@ class History:
         self.scale = 1.0  # cells to a pixel
         self._usual, self._size = 0.0, (0, 0)
 
-    def add(self, skimmed: Skimmed) -> bool:
+    def add(self, decoded: DecodedFrame) -> bool:
         """Whether it begins a shot."""
-        thumbnail = skimmed.upright.thumbnail(skimmed.picture, SIDE)
-        size, self._size = self._size, (skimmed.picture.width, skimmed.picture.height)
+        thumbnail = decoded.upright.thumbnail(decoded.picture, SIDE)
+        size, self._size = self._size, (decoded.picture.width, decoded.picture.height)
         cut = size != self._size or thumbnail.shape != self.now.thumbnail.shape
         if not cut:
             share = cv2.countNonZero(changed(thumbnail, self.now.thumbnail, CUT)) / thumbnail.size
@@ -46,10 +46,10 @@ class History:
             self._usual += 0.3 * (min(share, 1 / RESTLESS) - self._usual)
         if cut:
             self.moments.clear()
-        while len(self.moments) > 1 and skimmed.time - self.moments[1].time > KEPT:
+        while len(self.moments) > 1 and decoded.time - self.moments[1].time > KEPT:
             self.moments.popleft()
-        source = skimmed if cut or skimmed.due else None
-        self.moments.append(Moment(skimmed.time, skimmed.since, thumbnail, source))
+        source = decoded if cut or decoded.due else None
+        self.moments.append(Moment(decoded.time, decoded.since, thumbnail, source))
         return cut
 
     @property

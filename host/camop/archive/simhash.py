@@ -23,10 +23,10 @@ def sketch(vector: Array) -> bytes:
     return np.packbits(_planes(len(vector)) @ vector > 0).tobytes()
 
 
-def shortlist(sketches: bytes | bytearray, vector: Array, likeness: float) -> list[int]:
+def shortlist(sketches: bytes | bytearray, vector: Array, similarity: float) -> list[int]:
     """Which of the sketches, laid end to end, may be so like the vector."""
     if not sketches:
         return []
     wanted, others = (np.frombuffer(s, np.uint8).reshape(-1, BITS // 8) for s in (sketch(vector), sketches))
     distances = cv2.batchDistance(others, wanted, cv2.CV_32S, normType=cv2.NORM_HAMMING, K=1)[0][:, 0]
-    return list(map(int, np.flatnonzero(distances <= BITS * acos(likeness) / pi + SLACK)))
+    return list(map(int, np.flatnonzero(distances <= BITS * acos(similarity) / pi + SLACK)))

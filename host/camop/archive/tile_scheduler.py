@@ -5,34 +5,34 @@ from math import inf
 
 import cv2
 
-from camop.archive.shot_detection import History, changed
+from camop.archive.shot_detection import ThumbnailHistory, changed
 from camop.core.geometry import Array, Box
 from camop.tracking.tile_scheduler import all_looks
-from camop.vision.detector import Look
+from camop.vision.detector import Roi
 
 COARSE_EVERY = 0.6  # seconds at least; with the step between looks it stays under one
 FINE_SHARE, LEAST_FINE = 0.1, 90_000  # network pixels a second: by the picture's, as decoding's cost is
 AROUND = 1.5  # a tracked face explains the changes within so many of its sizes
 
 
-class Sweep:
+class ChangeTileScheduler:
     """The first picture gets every look. So does every shot that lasts, whatever the budget."""
 
     def __init__(self, width: int, height: int) -> None:
         self.size = width, height
         self._coarse, *self._tiles = all_looks(width, height)
-        self._searched: dict[Look, tuple[float, Array]] = {}  # when, and the thumbnail then
+        self._searched: dict[Roi, tuple[float, Array]] = {}  # when, and the thumbnail then
         self._rate = max(FINE_SHARE * width * height, LEAST_FINE)
         self._credit = self._most = float(sum(tile.width * tile.height for tile in self._tiles))
         self._time, self._cut_at = inf, -inf
 
-    def looks(self, history: History, faces: Iterable[Box], cut: bool) -> list[Look]:
+    def looks(self, history: ThumbnailHistory, faces: Iterable[Box], cut: bool) -> list[Roi]:
         now = history.now
         self._credit = min(self._credit + max(now.time - self._time, 0) * self._rate, self._most)
         self._time, self._cut_at = now.time, now.time if cut else self._cut_at
         explained = [history.cells(Box.around(f.centre, AROUND * f.w, AROUND * f.h)) for f in faces]
 
-        def worth(look: Look) -> bool:
+        def worth(look: Roi) -> bool:
             if look not in self._searched:
                 return True
             news = changed(now.thumbnail, self._searched[look][1])
@@ -50,5 +50,5 @@ class Sweep:
         self._searched.update(dict.fromkeys(looks, (now.time, now.thumbnail)))
         return looks
 
-    def _last(self, look: Look) -> float:
+    def _last(self, look: Roi) -> float:
         return self._searched[look][0] if look in self._searched else -inf

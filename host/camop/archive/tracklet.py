@@ -9,7 +9,7 @@ from camop.archive.shot_detection import Moment
 from camop.archive.types import Trace
 from camop.core.geometry import Array, Box
 from camop.tracking.identity import CLEAR_QUALITY, UNLIKE
-from camop.vision.recognizer import Portrait, Recognizer
+from camop.vision.recognizer import AlignedFace, Recognizer
 
 FACES_KEPT = 3
 SHARP, SETTLING = 0.88, 0.7  # a first face of less quality is followed by a second after so many seconds
@@ -19,12 +19,12 @@ DRIFT, DRIFT_POOR, DRIFT_STALE = 0.35, 0.07, 0.15
 FIRST_WAIT, LONGEST_WAIT, STALE = 0.4, 3.0, 10.0  # seconds between embeddings
 
 
-class Take:
+class Tracklet:
     def __init__(self, start: float, moment: Moment, box: Box) -> None:
         self.start, self.end = start, inf  # it has an end only while the face is lost
         self.looked, self.seen_at, self.box = moment, moment.time, box
         self._places = [(moment.time, *box)]
-        self._faces: list[Portrait] = []
+        self._faces: list[AlignedFace] = []
         self._usual = 0.0
         self._glimpse: Array | None = None
         self._checks, self._checked_at, self._wait = 0, -inf, FIRST_WAIT / 2
@@ -59,16 +59,16 @@ class Take:
         limit = DRIFT_POOR if poor else DRIFT_STALE if waited > STALE else DRIFT
         return waited >= self._wait and drift > limit
 
-    def is_another(self, portrait: Portrait, recognizer: Recognizer) -> bool:
+    def is_another(self, portrait: AlignedFace, recognizer: Recognizer) -> bool:
         """In doubt, a face must prove that it is the same. Otherwise it must be clear, and nothing like."""
         if not (self._faces and recognizer.usable(portrait)):
             return False
-        likeness = max(map(portrait.likeness, self._faces))
+        similarity = max(map(portrait.similarity, self._faces))
         if self.in_doubt:
-            return likeness < recognizer.known
-        return likeness < recognizer.known - UNLIKE and portrait.quality >= CLEAR_QUALITY
+            return similarity < recognizer.known
+        return similarity < recognizer.known - UNLIKE and portrait.quality >= CLEAR_QUALITY
 
-    def learn(self, time: float, glimpse: Array, portrait: Portrait, recognizer: Recognizer) -> None:
+    def learn(self, time: float, glimpse: Array, portrait: AlignedFace, recognizer: Recognizer) -> None:
         self._checked_at, self._glimpse, self._checks = time, glimpse, self._checks + 1
         self._wait = min(2 * self._wait, LONGEST_WAIT)
         if recognizer.usable(portrait):

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from camop.archive.clusters import EMBEDDING, Looks, delete_tracks
+from camop.archive.clusters import EMBEDDING, Clusters, delete_tracks
 from camop.archive.database import Database, writing
 from camop.archive.files import put_file
 from camop.archive.planning import Plan
@@ -17,7 +17,7 @@ SHORT = 5.0  # seconds by which the pictures may end before the header says
 class Writer:
     def __init__(self, db: Database, recognizer: Recognizer, detector: str) -> None:
         self._db, self._recognizer, self._detector = db, recognizer, detector
-        self._looks = Looks(db, recognizer)
+        self._looks = Clusters(db, recognizer)
         self._finished = self.bytes_done = 0.0
 
     def store(self, results: Sequence[tuple[Plan, Findings | str | None]]) -> list[Outcome]:

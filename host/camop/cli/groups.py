@@ -26,7 +26,7 @@ def listing(
     from camop.archive.query import finder
 
     with finder(note=say) as search:
-        for it in groups(search.db, search.roster, top or -1, dismissed):
+        for it in groups(search.db, search.matcher, top or -1, dismissed):
             record = {"group": it.number, "name": it.name, "seconds": round(it.seconds, 2)}
             amount = f"{clock(it.seconds)}, {counted(it.tracks, 'track')} in {counted(it.files, 'file')}"
             text = f"{it.number:5}  {it.name or 'unnamed'}: {amount}"

@@ -29,9 +29,9 @@ def enroll(
     """Teach camop a person, from photos, folders or videos."""
     from camop.people.enrolment import enrol
     from camop.people.gallery import Gallery
-    from camop.vision.engine import Photos
+    from camop.vision.engine import FaceEngine
 
-    outcome = enrol(Gallery(), name, paths, Photos(threads, cropped, note=say), say)
+    outcome = enrol(Gallery(), name, paths, FaceEngine(threads, cropped, note=say), say)
     if outcome.faces:
         report(as_json, *_enrolled(outcome))
     raise typer.Exit(outcome.failed)
@@ -104,9 +104,9 @@ def train_presenter(
     from camop.core.storage import write_whole
     from camop.people.gallery import Gallery
     from camop.people.training.train_presenter import coach
-    from camop.vision.engine import Photos
+    from camop.vision.engine import FaceEngine
 
-    coached = coach(Gallery(), name, paths, guest or (), Photos(threads, note=say), say)
+    coached = coach(Gallery(), name, paths, guest or (), FaceEngine(threads, note=say), say)
     record, text = _enrolled(coached.enrolment)
     for key, errors in (("gallery", coached.gallery), ("head", coached.head)):
         record[key] = errors._asdict()
@@ -129,10 +129,10 @@ def train_categories(
     """Train a categoriser from folders named by class."""
     from camop.core.storage import replacing
     from camop.people.training.categories import teach
-    from camop.vision.engine import Photos
+    from camop.vision.engine import FaceEngine
 
     with replacing(out) as draft:  # first, so that a wrong path is known before the training
-        taught = teach(folder, Photos(threads, cropped, note=say), say)
+        taught = teach(folder, FaceEngine(threads, cropped, note=say), say)
         draft.write_bytes(taught.network)
     score = (
         "There were too few people to hold some out, so it is untested."

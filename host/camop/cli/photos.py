@@ -113,11 +113,11 @@ def detect(
 ) -> None:
     """Find the faces in photos."""
     from camop.vision.attributes import Categoriser
-    from camop.vision.engine import Photos
+    from camop.vision.engine import FaceEngine
     from camop.vision.registry import detector_called
 
     each = _threads_each(images, threads)
-    photos = Photos(
+    photos = FaceEngine(
         each, cropped, min_score, say, detector_called(detector.value, each) if detector else None
     )
     categorisers = {
@@ -174,9 +174,9 @@ def verify(
         raise typer.BadParameter("give two photos, or --name and one photo.")
     from camop.people.gallery import Gallery
     from camop.people.verification import verify_claim, verify_pair
-    from camop.vision.engine import Photos
+    from camop.vision.engine import FaceEngine
 
-    photos = Photos(threads, cropped, note=say)
+    photos = FaceEngine(threads, cropped, note=say)
     first, last = (portraits := [photos.subject(file) for file in images])[0], portraits[-1]
     if name is None:
         verdict = verify_pair(photos.recognizer, first, last, rate)
@@ -201,18 +201,18 @@ def identify(
 ) -> None:
     """Name the enrolled people in photos."""
     from camop.people.gallery import Gallery
-    from camop.people.matcher import Roster
-    from camop.vision.engine import Photos
+    from camop.people.matcher import Matcher
+    from camop.vision.engine import FaceEngine
 
-    photos, gallery = Photos(_threads_each(images, threads), cropped, note=say), Gallery()
+    photos, gallery = FaceEngine(_threads_each(images, threads), cropped, note=say), Gallery()
     if not (enrolled := gallery.people()):
         say("Nobody is enrolled, so everyone is a stranger. Use `camop enroll NAME PHOTO`.")
     if method is MethodName.eigenfaces and enrolled:
-        from camop.people.eigen_matcher import EigenNames
+        from camop.people.eigen_matcher import EigenMatcher
 
-        match_of = EigenNames(gallery, cropped, strict, rate).match
+        match_of = EigenMatcher(gallery, cropped, strict, rate).match
     else:
-        match_of = Roster.load(gallery, photos.recognizer, rate).match
+        match_of = Matcher.load(gallery, photos.recognizer, rate).match
 
     def work(file: str) -> list[tuple[dict[str, object], str]]:
         image, faces = photos.faces(file)
@@ -250,10 +250,10 @@ def search(
         raise typer.BadParameter("give a photo, or --gender, --age or --smile.")
     from camop.people.gallery import Gallery
     from camop.people.search import Search, Wanted
-    from camop.vision.engine import Photos
+    from camop.vision.engine import FaceEngine
 
     photos, wanted = (
-        Photos(threads, cropped, note=say),
+        FaceEngine(threads, cropped, note=say),
         Wanted(gender, ages and (int(ages[1]), int(ages[2])), smile),
     )
     describer = photos.describer if any(wanted) or remember else None

@@ -117,10 +117,10 @@ def run(
         sweep(home())
         appliance = stack.enter_context(closing(Appliance(home(), overrides, threads, say)))
         if not (unattended or "NOTIFY_SOCKET" in os.environ):
-            appliance.insist()
+            appliance.wait_ready()
         interrupt_between_frames(appliance)
         if record:
-            appliance.outlets.recorder.record(True)
+            appliance.output_manager.recorder.record(True)
         remotes = stack.enter_context(closing(open_console(appliance, where, home())))
         publish(link_to(remotes.host, remotes.port, None))
         for turn, shot in enumerate(appliance.shots()):

@@ -51,7 +51,7 @@ def pulse(
     from camop.media.cameras import is_recording
     from camop.signals.pulse.live import locked_frames
     from camop.signals.pulse.methods import Method
-    from camop.signals.pulse.readings import Gauges, pulse_in, read_pulse
+    from camop.signals.pulse.readings import RateTrackers, pulse_in, read_pulse
 
     limit_opencv(threads)
     drawing = None
@@ -61,7 +61,9 @@ def pulse(
         drawing = Plot(plot)
     live = not (is_recording(source) or Path(source).is_file() or Path(source).is_dir())
     if live:
-        readings = pulse_in(locked_frames(source, seconds), Gauges(window, Method(method)), threads, say)
+        readings = pulse_in(
+            locked_frames(source, seconds), RateTrackers(window, Method(method)), threads, say
+        )
     else:
         readings = read_pulse(source, window, Method(method), threads, say)
     with suppress(*[KeyboardInterrupt] * live):  # that is how a camera is stopped

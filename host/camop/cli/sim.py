@@ -69,10 +69,10 @@ def sim(
     hall, guests-only or panel.
     """
     from camop.follow.video_export import outputs
-    from camop.sim.actors import Cast
+    from camop.sim.actors import Actors
     from camop.sim.camera import Hardware
     from camop.sim.report import write_trace
-    from camop.sim.runner import SIM_CONTROLLERS, Plan, Trial
+    from camop.sim.runner import SIM_CONTROLLERS, Plan, Runner
     from camop.sim.scenarios import SCENARIOS
 
     _check(scenario, SCENARIOS, "SCENARIO")
@@ -85,15 +85,15 @@ def sim(
         Hardware(motors.value, fps, latency / 1000),
         slowdown,
     )
-    trial = Trial(plan, Cast.load(presenter, enroll, guest or (), threads, say), say)
+    runner = Runner(plan, Actors.load(presenter, enroll, guest or (), threads, say), say)
     with ExitStack() as stack:
         table = trace and stack.enter_context(trace.open("w"))
         write = stack.enter_context(outputs(record, None, style))
-        for shot in trial.shots():
-            write(shot.frame.image, shot.scene, shot.view, trial.director.ignored)
+        for shot in runner.shots():
+            write(shot.frame.image, shot.scene, shot.view, runner.selector.ignored)
         if table:
-            write_trace(trial.log, table)
-    _report(trial.log, plan, trial.pipeline, trial.rig.board.micropython, as_json)
+            write_trace(runner.log, table)
+    _report(runner.log, plan, runner.pipeline, runner.rig.board.micropython, as_json)
 
 
 @app.command()
@@ -134,7 +134,7 @@ def demo(
         for number in count(seed) if forever else [seed]:
             plan = Plan("crossing", number)
             for shot in show.play(plan.script()):
-                write(shot.frame.image, shot.scene, shot.view, show.appliance.director.ignored)
+                write(shot.frame.image, shot.scene, shot.view, show.appliance.selector.ignored)
             assert show.appliance.pipeline
             _report(show.log, plan, show.appliance.pipeline, show.studio.board.micropython, as_json)
         plot_aim({"camera": show.log}, out / "aim.png")

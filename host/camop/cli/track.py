@@ -67,24 +67,24 @@ def track(
     from camop.follow.video_export import outputs
     from camop.media.video import read_video
     from camop.tracking.attributes import DescribedTracks
-    from camop.vision.engine import Photos
+    from camop.vision.engine import FaceEngine
 
     decoders, threads = threads or 0, threads or 1
     limit_opencv(threads)
     pipeline = Pipeline.load(Mode(mode or ("presenter" if follow else "anyone")), follow or (), threads, say)
-    described = DescribedTracks(Photos(threads).describer, pipeline.detector) if describe else None
+    described = DescribedTracks(FaceEngine(threads).describer, pipeline.detector) if describe else None
     floor = None
     if mode is ModeName.speaker:
-        from camop.signals.speech.active_speaker import Floor
+        from camop.signals.speech.active_speaker import ActiveSpeaker
 
-        floor = Floor(Path(video))
+        floor = ActiveSpeaker(Path(video))
     frames = followed = 0
     tracks: dict[int, tuple[float, float, str]] = {}
     with outputs(draw, record, style, source=Path(video)) as write:
         for frame in read_video(video, threads=decoders):
             scene = pipeline.see(frame, frame.time, View.fixed(frame.image))
             if floor:
-                pipeline.director.floor = floor.watch(frame.image, scene)
+                pipeline.selector.floor = floor.watch(frame.image, scene)
             write(frame.image, scene, None, ())
             looks = described.update(frame.image, scene.time, scene.faces) if described else {}
             if as_json:

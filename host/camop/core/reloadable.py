@@ -12,12 +12,12 @@ Part = TypeVar("Part", bound=Closable)
 Key = TypeVar("Key")
 
 
-class Slot(Generic[Part]):
+class Reloadable(Generic[Part]):
     def __init__(self) -> None:
         self.part: Part | None = None
         self._key: object = None
 
-    def fit(self, key: Key | None, make: Callable[[Key], Part]) -> Part | None:
+    def update(self, key: Key | None, make: Callable[[Key], Part]) -> Part | None:
         """With a `key` of None the slot is left empty."""
         if key != self._key:
             self.close()

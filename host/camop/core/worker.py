@@ -7,18 +7,18 @@ from collections.abc import Callable
 
 from camop.errors import CamopError, explained
 
-PATIENCE = 5.0  # seconds for a job to notice that it is to stop
+TIMEOUT = 5.0  # seconds for a job to notice that it is to stop
 
 
 class Worker:
     """The job is called every `pause` seconds, or runs until `stopping`. Its last failure is `fault`."""
 
     def __init__(
-        self, name: str, job: Callable[[], object], pause: float = 0.25, humble: bool = False
+        self, name: str, job: Callable[[], object], pause: float = 0.25, low_priority: bool = False
     ) -> None:
-        """A `humble` thread, and any that it starts, gives way to following when the CPU is short."""
+        """A `low_priority` thread, and any that it starts, gives way to following when the CPU is short."""
         self.fault: str | None = None
-        self._job, self._pause, self._humble = job, pause, humble
+        self._job, self._pause, self._low_priority = job, pause, low_priority
         self._stop = threading.Event()
         self._thread = threading.Thread(target=self._work, name=name, daemon=True)
 
@@ -36,12 +36,12 @@ class Worker:
     def stop(self) -> None:
         self._stop.set()
 
-    def close(self, patience: float = PATIENCE) -> None:
+    def close(self, timeout: float = TIMEOUT) -> None:
         self.stop()
-        self._thread.join(patience)
+        self._thread.join(timeout)
 
     def _work(self) -> None:
-        if self._humble:
+        if self._low_priority:
             give_way()
         while not self.stopping:
             try:

@@ -20,7 +20,7 @@ GENTLE, BOLDER, BOLDEST = 8.0, 20.0, 22.0
 JOINED = 1.0  # degrees
 
 
-class Pilot:
+class Arbiter:
     """Orders may come from any thread. Call `direct` for each scene, and `carry_on` when there is none."""
 
     def __init__(self, now: Callable[[], float]) -> None:
@@ -28,7 +28,7 @@ class Pilot:
         self._mount = Mount(None, Calibration())
         self._make: Callable[[], Controller] | None = None
         self._controller: Controller | None = None
-        self._goal: Goal | None = None  # the pilot's own, while the controller's is not passed straight on
+        self._goal: Goal | None = None  # the arbiter's own, while the controller's is not passed straight on
         self._speeds, self._speeds_until = STILL, -inf
         self._place: Angles | None = None
         self._pace = FASTEST

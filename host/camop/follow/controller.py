@@ -8,10 +8,10 @@ from typing import Protocol
 from camop.core.geometry import clamp
 from camop.core.optics import Angles, Goal, View
 from camop.follow.framing import dead_zone, pose_framing
-from camop.follow.reacquire import Lookout
+from camop.follow.reacquire import Reacquirer
 from camop.follow.smoothing import advanced, eased
 from camop.ptz.mount import Mount
-from camop.tracking.kalman import Motion
+from camop.tracking.kalman import Kalman
 from camop.tracking.scene import Scene, Sighting
 
 
@@ -23,21 +23,21 @@ class Controller(Protocol):
 @dataclass(frozen=True)
 class Style:
     slack: float  # face sizes beyond the dead zone that a standing presenter may stray
-    patience: float  # seconds out there before the head moves
+    delay: float  # seconds out there before the head moves
     walking: float  # face sizes a second that are plainly a walk
     agility: float  # how quickly a change of pace is believed
     pull: float  # how hard an error is closed, per second
     softness: float  # seconds over which the head changes its speed
-    daring: float  # the share of a speeding up or slowing down that is expected to go on
+    accel_gain: float  # the share of a speeding up or slowing down that is expected to go on
     memory: float  # seconds over which that is measured
     trail: float  # seconds by which the head stays behind: room for a sudden stop
 
 
 NORMAL = Style(1.0, 0.35, 2.0, 285, 8.23, 0.262, 0.552, 0.121, 0.092)  # the last six are from `make tune`
 STYLES = {
-    "calm": replace(NORMAL, slack=2.0, patience=1.0, walking=2.6, daring=0.3),
+    "calm": replace(NORMAL, slack=2.0, delay=1.0, walking=2.6, accel_gain=0.3),
     "normal": NORMAL,
-    "lively": replace(NORMAL, slack=0.4, patience=0.15, walking=1.7, softness=0.1, daring=0.5, trail=0.02),
+    "lively": replace(NORMAL, slack=0.4, delay=0.15, walking=1.7, softness=0.1, accel_gain=0.5, trail=0.02),
 }
 STANDING = 0.6  # seconds at less than a walk that end one
 FIRST_LOOKS = 0.15  # seconds of a new track before its pace means anything
@@ -53,11 +53,11 @@ class State(Enum):
     WALKING = auto()
 
 
-class Aim:
+class PredictiveController:
     def __init__(self, style: Style, mount: Mount) -> None:
         self._style, self._reach, self._motor_lag = style, mount.reach, mount.calibration.motor_lag
-        self._lookout = Lookout(mount.reach, mount.home)
-        self._motion: Motion | None = None  # of the pose that would frame the target
+        self._reacquirer = Reacquirer(mount.reach, mount.home)
+        self._motion: Kalman | None = None  # of the pose that would frame the target
         self._acceleration = 0.0  # of its pan
         self._track: int | None = None
         self._grouped = False
@@ -68,11 +68,11 @@ class Aim:
     def steer(self, scene: Scene, view: View, now: float) -> Goal | None:
         target, last = scene.target, self._goal or Goal(now, view.pose)
         if target is None:
-            if self._goal or not self._lookout.at_home(view.pose):
-                self._goal = self._lookout.steer(self._motion, last, scene, view, now)
+            if self._goal or not self._reacquirer.at_home(view.pose):
+                self._goal = self._reacquirer.steer(self._motion, last, scene, view, now)
                 self._state = State.REFRAMING
             return self._goal
-        self._lookout.stand_down(target, scene.time)
+        self._reacquirer.stand_down(target, scene.time)
         motion = self._observe(target, view, scene.time, self._is_another(target, scene))
         self._state = self._next_state(motion, target, view, scene.time)
         if self._state is State.WALKING:
@@ -89,7 +89,7 @@ class Aim:
         left = any(face.track == self._track != target.track and face.seen for face in scene.faces)
         return left or grouped != self._grouped
 
-    def _observe(self, target: Sighting, view: View, time: float, another: bool) -> Motion:
+    def _observe(self, target: Sighting, view: View, time: float, another: bool) -> Kalman:
         wanted, motion = pose_framing(target.angles, view.lens), self._motion
         # A new track near where the last was heading is the same walk, going on.
         elsewhere = (
@@ -97,7 +97,7 @@ class Aim:
         )
         self._track = target.track
         if motion is None or another or elsewhere or time - motion.time > 1:
-            motion = self._motion = Motion(time, wanted, self._style.agility)
+            motion = self._motion = Kalman(time, wanted, self._style.agility)
             self._state, self._begun, self._acceleration = State.REFRAMING, time, 0.0
         elif target.measured and (elapsed := time - motion.time) > 0:
             before = motion.velocity.pan
@@ -109,7 +109,7 @@ class Aim:
             self._acceleration = 0.0
         return motion
 
-    def _next_state(self, motion: Motion, target: Sighting, view: View, time: float) -> State:
+    def _next_state(self, motion: Kalman, target: Sighting, view: View, time: float) -> State:
         style, state = self._style, self._state
         wanted = self._reach.nearest(motion.angles)
         off = max(abs(wanted.pan - view.pose.pan), abs(wanted.tilt - view.pose.tilt))
@@ -123,7 +123,7 @@ class Aim:
         if state is State.WALKING and time - self._last_walking < STANDING:
             return state
         if state is State.RESTING:
-            return State.REFRAMING if time - self._last_near > style.patience else state
+            return State.REFRAMING if time - self._last_near > style.delay else state
         if off < dead:
             return State.RESTING
         return state if pace > style.walking / 2 else State.REFRAMING
@@ -136,11 +136,13 @@ class Aim:
         speeds = Angles(GLIDE_PULL * (wanted.pan - here.pan), GLIDE_PULL * (wanted.tilt - here.tilt))
         return Goal(now, here, eased(last.velocity, speeds, elapsed, GLIDE_SOFTNESS))
 
-    def _walk(self, motion: Motion, target: Sighting, last: Goal, now: float) -> Goal:
+    def _walk(self, motion: Kalman, target: Sighting, last: Goal, now: float) -> Goal:
         """Predict across the latency, and steer by speed alone."""
         style, (here, elapsed) = self._style, advanced(last, now)
         noise = clamp(self._acceleration, -IDLE * target.size, IDLE * target.size)
-        push = style.daring * clamp(self._acceleration - noise, -HARDEST * target.size, HARDEST * target.size)
+        push = style.accel_gain * clamp(
+            self._acceleration - noise, -HARDEST * target.size, HARDEST * target.size
+        )
         horizon = min(now + self._motor_lag - motion.time, 0.6)
         pace = motion.velocity.pan + push * horizon
         ahead = motion.angles.pan + (motion.velocity.pan + pace) / 2 * horizon - pace * style.trail

@@ -16,7 +16,7 @@ MOST_ZONES, MOST_HISTORIES = 32, 400
 
 
 @dataclass
-class History:
+class Trail:
     place: Angles  # smoothed, so that a box's jitter is no motion
     ground: Zone  # everywhere that it has been
     beside: set[str]  # who was followed, and seen elsewhere, while this track was seen
@@ -31,10 +31,10 @@ class History:
         self.ground = here if self.looks < SMOOTHED else self.ground.joined(here)
 
 
-class Doubles:
+class Decoys:
     def __init__(self) -> None:
         self._zones: dict[int, Zone] = {}
-        self._history: dict[int, History] = {}
+        self._history: dict[int, Trail] = {}
 
     @property
     def zones(self) -> tuple[Zone, ...]:
@@ -45,7 +45,7 @@ class Doubles:
         while len(self._history) > MOST_HISTORIES:
             del self._history[next(iter(self._history))]
         for face in faces:
-            history = self._history.pop(face.track, None) or History(
+            history = self._history.pop(face.track, None) or Trail(
                 face.angles, Zone.around(face.angles), set()
             )
             self._history[face.track] = history  # last in the order, as the latest seen
@@ -85,7 +85,7 @@ class Doubles:
     def _moved(self, face: Sighting) -> float:
         return self._history[face.track].ground.span
 
-    def _cover(self, face: Sighting, history: History) -> None:
+    def _cover(self, face: Sighting, history: Trail) -> None:
         if history.zone is None:
             history.zone = next(
                 (key for key, zone in self._zones.items() if zone.holds(face.angles)), face.track

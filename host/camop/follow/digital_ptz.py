@@ -17,7 +17,7 @@ LEAD_ROOM, LEAD_PACE = (
 HOLD = 2.0  # seconds with no target before the shot widens
 
 
-class Wish(NamedTuple):
+class CropTarget(NamedTuple):
     x: float  # of the face, from the middle
     y: float  # from the top
     height: float  # of the crop
@@ -25,7 +25,7 @@ class Wish(NamedTuple):
     size: float  # of the face
 
 
-WIDE = Wish(0, HEAD_ROOM, 1, 0, 0)
+WIDE = CropTarget(0, HEAD_ROOM, 1, 0, 0)
 
 
 class Eased:
@@ -46,7 +46,7 @@ class Eased:
         return self.value
 
 
-class Crop:
+class DigitalPtz:
     """It works in picture heights, so the picture's size does not matter to it."""
 
     def __init__(self, slack: float) -> None:
@@ -56,7 +56,7 @@ class Crop:
         self._height, self._lead = Eased(1, 0.8), Eased(0, 0.5)
         self._last: Scene | None = None
         self._last_found = -HOLD
-        self._wish = WIDE
+        self._crop_target = WIDE
 
     def frame(self, scene: Scene, picture: Box, aspect: float | None = None) -> Box:
         """The part of the picture to show. It has the picture's own shape, unless an `aspect` is given."""
@@ -71,18 +71,20 @@ class Crop:
             (x, y), size = target.box.centre, min(target.box.size, target.box.h) / picture.h
             height = max(SHOT * size, GROUP_MARGIN * target.box.w / picture.w)
             lead = clamp(pace / target.size / LEAD_PACE, -1, 1)
-            self._wish = Wish(
+            self._crop_target = CropTarget(
                 (x - picture.w / 2) / picture.h, y / picture.h, height, lead * (abs(lead) > 0.6), size
             )
             self._last_found = scene.time
         elif scene.time - self._last_found > HOLD:
-            self._wish = WIDE
-        wish, slack = self._wish, self.slack * self._wish.size
-        share = self._height.follow(clamp(wish.height, 1 / MOST_ZOOM, 1), 0.08 * (wish is not WIDE), elapsed)
+            self._crop_target = WIDE
+        crop_target, slack = self._crop_target, self.slack * self._crop_target.size
+        share = self._height.follow(
+            clamp(crop_target.height, 1 / MOST_ZOOM, 1), 0.08 * (crop_target is not WIDE), elapsed
+        )
         aspect = aspect or picture.w / picture.h
         h = min(share * picture.h, picture.w / aspect)
         w = h * aspect
-        left = self._x.follow(wish.x, slack, elapsed) * picture.h + (picture.w - w) / 2
-        left += LEAD_ROOM * self._lead.follow(wish.lead, 0, elapsed) * w
-        top = self._y.follow(wish.y, slack, elapsed) * picture.h - HEAD_ROOM * h
+        left = self._x.follow(crop_target.x, slack, elapsed) * picture.h + (picture.w - w) / 2
+        left += LEAD_ROOM * self._lead.follow(crop_target.lead, 0, elapsed) * w
+        top = self._y.follow(crop_target.y, slack, elapsed) * picture.h - HEAD_ROOM * h
         return Box(clamp(left, 0, picture.w - w), clamp(top, 0, picture.h - h), w, h)

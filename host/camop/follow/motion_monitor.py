@@ -4,7 +4,7 @@ import numpy as np
 
 from camop.core.geometry import Box
 from camop.core.optics import Angles
-from camop.follow.step import Shot
+from camop.follow.step import FrameResult
 from camop.media.flow import Corners
 
 EVERY, WIDTH, CORNERS, FEWEST = 0.25, 240, 30, 8
@@ -13,9 +13,9 @@ STALL = 6.0  # degrees driven with no effect: more than any slack
 BUMP, BUMP_TURNING = 1.0, 3.0  # degrees of unasked motion
 
 
-class Watch:
+class MotionMonitor:
     def __init__(self) -> None:
-        self._last: tuple[Shot, Corners] | None = None
+        self._last: tuple[FrameResult, Corners] | None = None
         self._in_vain = np.zeros(2)
         self.bumped_at: float | None = None
 
@@ -23,7 +23,7 @@ class Watch:
     def stalled(self) -> list[str]:
         return [axis for axis, degrees in zip(Angles._fields, self._in_vain, strict=True) if degrees > STALL]
 
-    def observe(self, shot: Shot) -> None:
+    def observe(self, shot: FrameResult) -> None:
         if self._last and shot.scene.time - self._last[0].scene.time < EVERY:
             return
         if self._last and shot.scene.time - self._last[0].scene.time > GAP:
@@ -36,7 +36,7 @@ class Watch:
         )
         self._last = shot, Corners(shot.frame.image, WIDTH, CORNERS, people)
 
-    def _compare(self, before: Shot, corners: Corners, after: Shot) -> None:
+    def _compare(self, before: FrameResult, corners: Corners, after: FrameResult) -> None:
         pairs = zip(corners.points.tolist(), corners.find_in(after.frame.image).tolist(), strict=True)
         view = before.view
         turns = np.array(

@@ -9,7 +9,7 @@ from camop.core.geometry import clamp
 from camop.core.optics import Angles, Goal, View
 from camop.core.zones import Zone
 from camop.follow.smoothing import advanced, eased
-from camop.tracking.kalman import Motion
+from camop.tracking.kalman import Kalman
 from camop.tracking.scene import Scene, Sighting
 
 HOLD, LINGER, TURN = 1.0, 3.0, 0.5  # seconds
@@ -24,7 +24,7 @@ class Stop(NamedTuple):
     stay: float
 
 
-class Lookout:
+class Reacquirer:
     def __init__(self, reach: Zone, home: Angles) -> None:
         self._reach, self._home = reach, home
         self._route: deque[Stop] = deque()
@@ -39,7 +39,7 @@ class Lookout:
     def at_home(self, pose: Angles) -> bool:
         return pose.distance(self._home) < ARRIVED
 
-    def steer(self, lost: Motion | None, last: Goal, scene: Scene, view: View, now: float) -> Goal:
+    def steer(self, lost: Kalman | None, last: Goal, scene: Scene, view: View, now: float) -> Goal:
         here, elapsed = advanced(last, now)
         if not self._route:
             self._route, self._stayed = self._plan(lost, last, view), 0.0
@@ -74,7 +74,7 @@ class Lookout:
             self._cover_seen_at = time
         return last.angles if self._cover_seen_at > self._face_seen_at else None
 
-    def _plan(self, lost: Motion | None, last: Goal, view: View) -> deque[Stop]:
+    def _plan(self, lost: Kalman | None, last: Goal, view: View) -> deque[Stop]:
         if lost is None:  # nobody has come yet
             return deque([Stop(self._home, 0)])
         reach, pace, tilt = self._reach, last.velocity.pan, last.angles.tilt

@@ -4,9 +4,9 @@ from enum import StrEnum
 
 from camop.core.zones import Zone
 from camop.follow.framing import pose_framing
-from camop.follow.motion_monitor import Watch
-from camop.follow.step import Shot
-from camop.follow.target_selector import Director, Mode
+from camop.follow.motion_monitor import MotionMonitor
+from camop.follow.step import FrameResult
+from camop.follow.target_selector import Mode, TargetSelector
 from camop.media.flow import too_dark
 
 SMALLEST_KNOWN = 20  # pixels across; docs/benchmarks.md has the identification rate by size
@@ -39,15 +39,15 @@ class Status(StrEnum):
 
 
 class Reporter:
-    def __init__(self, director: Director, reach: Zone | None) -> None:
+    def __init__(self, selector: TargetSelector, reach: Zone | None) -> None:
         """`reach` is None for a fixed camera."""
-        self._director, self._reach, self._watch = director, reach, Watch()
+        self._selector, self._reach, self._watch = selector, reach, MotionMonitor()
         self._beyond = False
 
-    def status(self, shot: Shot) -> Status:
+    def status(self, shot: FrameResult) -> Status:
         if self._reach:
             self._watch.observe(shot)
-        scene, director, bumped = shot.scene, self._director, self._watch.bumped_at
+        scene, selector, bumped = shot.scene, self._selector, self._watch.bumped_at
         if scene.target and self._reach:
             wanted = pose_framing(scene.target.angles, shot.view.lens)
             self._beyond = wanted.distance(self._reach.nearest(wanted)) > BEYOND
@@ -57,12 +57,12 @@ class Reporter:
             return Status.BUMPED
         if scene.target:
             return Status.OUT_OF_REACH if self._beyond else Status.FOLLOWING
-        if director.mode is Mode.PRESENTER and not director.presenters:
+        if selector.mode is Mode.PRESENTER and not selector.presenters:
             return Status.NOBODY_ENROLLED
         if too_dark(shot.frame.image):
             return Status.TOO_DARK
         if any(
-            director.mode is not Mode.PRESENTER or face.name in director.presenters for face in scene.faces
+            selector.mode is not Mode.PRESENTER or face.name in selector.presenters for face in scene.faces
         ):
             return Status.IGNORED
         if any(face.box.w < SMALLEST_KNOWN and not face.name for face in scene.faces):

@@ -13,18 +13,18 @@ Direct = Callable[[Scene, View, float], None]
 
 
 @dataclass(frozen=True, slots=True)
-class Shot:
+class FrameResult:
     frame: Frame
     view: View
     scene: Scene
     decided: float  # when the head was told
 
 
-def operate(frame: Frame, see: See, direct: Direct, mount: Mount, now: Callable[[], float]) -> Shot:
+def operate(frame: Frame, see: See, direct: Direct, mount: Mount, now: Callable[[], float]) -> FrameResult:
     calibration = mount.calibration
     exposure = calibration.exposure(frame)
     view = View(calibration.lens(frame.image.shape[1], frame.image.shape[0]), mount.pose_at(exposure))
     scene = see(frame, exposure, view)
     decided = now()
     direct(scene, view, decided)
-    return Shot(frame, view, scene, decided)
+    return FrameResult(frame, view, scene, decided)

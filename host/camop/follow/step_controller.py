@@ -10,7 +10,7 @@ from camop.tracking.scene import Scene
 
 
 @dataclass
-class Paper:
+class StepController:
     reach: Zone
     pan_step: float = 1.09  # degrees, from `make tune`
     tilt_step: float = 0.511

@@ -7,7 +7,7 @@ from enum import StrEnum
 from camop.core.geometry import Box
 from camop.core.optics import Angles
 from camop.core.zones import Zone
-from camop.follow.decoys import Doubles
+from camop.follow.decoys import Decoys
 from camop.tracking.scene import Sighting
 
 HANDOVER = 1.0  # seconds for which a presenter of higher priority must be there before the camera turns
@@ -31,17 +31,17 @@ class Pick:
     missing_since: float | None = None
 
 
-class Director:
+class TargetSelector:
     def __init__(self, mode: Mode, presenters: Sequence[str] = (), ignore: Sequence[Zone] = ()) -> None:
-        self.brief(mode, presenters, ignore)
+        self.configure(mode, presenters, ignore)
         self.picked: Pick | None = None
         self.floor: int | None = None  # the track of whoever has it, from whoever listens
-        self._doubles = Doubles()
+        self._decoys = Decoys()
         self.target: Sighting | None = None
         self._last_track: int | None = None
         self._waiting_since: float | None = None
 
-    def brief(self, mode: Mode, presenters: Sequence[str], ignore: Sequence[Zone]) -> None:
+    def configure(self, mode: Mode, presenters: Sequence[str], ignore: Sequence[Zone]) -> None:
         """`presenters` are in order of priority."""
         self.mode, self.presenters, self._ignore = mode, list(presenters), tuple(ignore)
 
@@ -55,7 +55,7 @@ class Director:
     @property
     def ignored(self) -> tuple[Zone, ...]:
         """The user's ignore zones, and those of the posters and screens found so far."""
-        return self._ignore + self._doubles.zones
+        return self._ignore + self._decoys.zones
 
     def choose(self, time: float, faces: Sequence[Sighting]) -> Sighting | None:
         """An ignore zone keeps a face from being picked. Someone already followed may walk through it."""
@@ -64,11 +64,11 @@ class Director:
             f for f in faces if f is current or not any(zone.holds(f.angles) for zone in self._ignore)
         ]
         if self.picked:
-            self._doubles.watch(faces, current)
+            self._decoys.watch(faces, current)
             self.target = self._find(self.picked, time, faces)
         elif self.mode is Mode.PRESENTER:
             current = current if current and current.name in self.presenters else None
-            self._doubles.watch(faces, current)
+            self._decoys.watch(faces, current)
             self.target = self._presenter(time, eligible, current)
         elif self.mode is Mode.GROUP:
             self.target = _group(eligible)
@@ -82,7 +82,7 @@ class Director:
         return self.target
 
     def _find(self, pick: Pick, time: float, faces: Sequence[Sighting]) -> Sighting | None:
-        namesakes = (f for f in faces if pick.name and f.name == pick.name and not self._doubles.is_double(f))
+        namesakes = (f for f in faces if pick.name and f.name == pick.name and not self._decoys.is_double(f))
         if found := next((f for f in faces if f.track == pick.track), None) or next(namesakes, None):
             pick.track, pick.missing_since = found.track, None
         elif pick.missing_since is None:
@@ -96,11 +96,11 @@ class Director:
             face for face in faces if face.name in self.presenters and face.seen and face is not current
         ]
         namesakes = [face for face in matches if current and face.name == current.name]
-        if current and (real := self._doubles.unmask(current, namesakes)):
+        if current and (real := self._decoys.unmask(current, namesakes)):
             return real
-        genuine = [face for face in matches if not self._doubles.is_double(face)]
+        genuine = [face for face in matches if not self._decoys.is_double(face)]
         first = min(map(self._rank, genuine), default=None)
-        best = self._doubles.likeliest([face for face in genuine if self._rank(face) == first])
+        best = self._decoys.likeliest([face for face in genuine if self._rank(face) == first])
         if best is None or (current and (self._rank(best), current.seen) > (self._rank(current), False)):
             self._waiting_since = None
             return current

@@ -9,7 +9,7 @@ from camop.core.optics import View
 from camop.core.zones import Zone
 from camop.errors import CamopError
 from camop.follow.controller import STYLES
-from camop.follow.digital_ptz import Crop
+from camop.follow.digital_ptz import DigitalPtz
 from camop.follow.overlay import annotated
 from camop.media.scaling import enlarged
 from camop.media.video_writer import recording
@@ -28,7 +28,7 @@ def outputs(
     with ExitStack() as stack:
         write_marked = marked and stack.enter_context(recording(marked))
         write_framed = framed and stack.enter_context(recording(framed))
-        crop = Crop(STYLES[style].slack)
+        crop = DigitalPtz(STYLES[style].slack)
 
         def write(image: Image, scene: Scene, view: View | None, ignored: Iterable[Zone]) -> None:
             if write_marked:

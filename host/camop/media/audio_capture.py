@@ -14,7 +14,7 @@ SILENCE = 10.0  # seconds
 FALL = 30.0  # dB a second
 
 
-class Ear:
+class AudioCapture:
     def __init__(self, microphone: str, latency: float, hear: Callable[[Chunk], object]) -> None:
         self._microphone, self._latency, self._hear = microphone, latency, hear
         self._peak, self._heard, self._loud = FLOOR, 0.0, 0.0

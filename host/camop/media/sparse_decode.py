@@ -27,7 +27,7 @@ class Footage(NamedTuple):
     timecode: str | None
 
 
-class Skimmed(NamedTuple):
+class DecodedFrame(NamedTuple):
     time: float
     since: float  # the likeliest time of whatever has changed since the last one
     picture: av.VideoFrame
@@ -52,7 +52,7 @@ def probe(path: Path) -> Footage:
         )
 
 
-class Skim:
+class SparseDecoder:
     """From the first keyframe at or after `start` to the first at or after `end`, so parts never overlap.
 
     Each `step` of seconds has at least one picture. The others are decoded only if later ones depend on them.
@@ -67,9 +67,9 @@ class Skim:
         self._border: int | None = None  # the stamp of the next part's first picture
         # Once it has run: the time at which its last picture ends, and the picture that comes then.
         self.reached = 0.0
-        self.following: Skimmed | None = None
+        self.following: DecodedFrame | None = None
 
-    def __iter__(self) -> Iterator[Skimmed]:
+    def __iter__(self) -> Iterator[DecodedFrame]:
         with opened(self._path, self._threads) as (container, stream):
             if self._start:
                 container.seek(round((self._origin + self._start - 1) * av.time_base))
@@ -79,12 +79,12 @@ class Skim:
                 for picture in decoded(stream, packet):
                     time = clock.time_of(picture)
                     if self._border is not None and picture.pts == self._border:
-                        self.reached, self.following = time, Skimmed(time, time, picture, upright, False)
+                        self.reached, self.following = time, DecodedFrame(time, time, picture, upright, False)
                         return
                     self.reached, step = time + clock.interval, self._step_at(time)
                     if step > last_step or time - last >= CLOSEST or picture.key_frame:
                         skipped = min(max(time - last - clock.interval, 0), self._step)
-                        yield Skimmed(time, time - skipped / 2, picture, upright, step > last_step)
+                        yield DecodedFrame(time, time - skipped / 2, picture, upright, step > last_step)
                         last, last_step = time, step
             # The very last pictures may have been skipped.
             self.reached = clamp(self._stamp_after - (clock.origin or 0), self.reached, self.reached + JUMP)

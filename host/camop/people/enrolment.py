@@ -16,10 +16,10 @@ from camop.errors import CamopError
 from camop.media.inputs import files_of, pictures_of
 from camop.media.video import is_video
 from camop.people.gallery import PLAIN_SIDE, Gallery, tidy_name
-from camop.people.matcher import Roster
+from camop.people.matcher import Matcher
 from camop.people.serialization import to_stored
-from camop.vision.engine import Photos
-from camop.vision.recognizer import Portrait
+from camop.vision.engine import FaceEngine
+from camop.vision.recognizer import AlignedFace
 
 EVERY = 0.2  # seconds between the faces taken from a video
 MOST_PICTURES = 3000  # ten minutes of video
@@ -34,7 +34,7 @@ BYSTANDER_SIZE = 1 / 3
 
 @dataclass(frozen=True, eq=False)
 class Candidate:
-    portrait: Portrait
+    portrait: AlignedFace
     file: Path
     picture: int
     size: float  # beside the largest face of its picture
@@ -58,7 +58,7 @@ class Outcome(NamedTuple):
     failed: bool = False  # some path was of no use
 
 
-def enrol(gallery: Gallery, name: str, paths: Iterable[Path], photos: Photos, note: Note) -> Outcome:
+def enrol(gallery: Gallery, name: str, paths: Iterable[Path], photos: FaceEngine, note: Note) -> Outcome:
     """Add the person in one transaction. A file of no use is noted, and the rest still count."""
     tidy_name(name)
     enrolment = Enrolment(photos, note)
@@ -69,7 +69,7 @@ def enrol(gallery: Gallery, name: str, paths: Iterable[Path], photos: Photos, no
 class Enrolment:
     """`read` each file or `take` each face, then `choose` or `store`."""
 
-    def __init__(self, photos: Photos, note: Note) -> None:
+    def __init__(self, photos: FaceEngine, note: Note) -> None:
         self._photos, self._recognizer, self._note = photos, photos.recognizer, note
         self.candidates: list[Candidate] = []
         self._pictures, self._failed = 0, False
@@ -103,24 +103,24 @@ class Enrolment:
             )
         self.candidates += found
 
-    def take(self, portrait: Portrait, source: str) -> None:
+    def take(self, portrait: AlignedFace, source: str) -> None:
         self.candidates.append(Candidate(portrait, Path(source), self._pictures, 1.0, True))
         self._pictures += 1
 
     def store(self, gallery: Gallery, name: str, person: Person | None = None) -> Outcome:
         """`person` is what `person_called` gave, if that has been asked already."""
-        enrolled, roster = gallery.spelling(name), Roster.load(gallery, self._recognizer)
+        enrolled, matcher = gallery.spelling(name), Matcher.load(gallery, self._recognizer)
         name = enrolled or tidy_name(name)
-        if not (chosen := varied(person or self.person_called(name, roster))):
+        if not (chosen := varied(person or self.person_called(name, matcher))):
             return Outcome(name, 0, 0, self._failed)
         embeddings = np.array([c.portrait.embedding for c in chosen])
-        for other, score in zip(roster.names, np.median(roster.scores_of(embeddings), axis=0), strict=True):
-            if other != name and score >= roster.known:
+        for other, score in zip(matcher.names, np.median(matcher.scores_of(embeddings), axis=0), strict=True):
+            if other != name and score >= matcher.known:
                 self._note(
                     f"This looks like {other}, who is enrolled already. If so, forget one of the names."
                 )
         if enrolled:
-            chosen = list(compress(chosen, (embeddings @ roster.faces_of(name).T).max(1) < DUPLICATE))
+            chosen = list(compress(chosen, (embeddings @ matcher.faces_of(name).T).max(1) < DUPLICATE))
         added = gallery.add(
             name, [to_stored(c.portrait, str(c.file), self._recognizer, c.plain) for c in chosen]
         )
@@ -129,20 +129,20 @@ class Enrolment:
     def choose(self) -> list[Candidate]:
         return varied(self._person(None))
 
-    def person_called(self, name: str, roster: Roster) -> Person:
+    def person_called(self, name: str, matcher: Matcher) -> Person:
         """Every face of the main person, in order. What is enrolled already can settle who that is."""
-        person = self._person(partial(roster.score, name=name) if name in roster.names else None)
+        person = self._person(partial(matcher.score, name=name) if name in matcher.names else None)
         return sorted(person, key=lambda face: face.picture)
 
-    def _person(self, likeness_to_enrolled: Callable[[Portrait], float] | None) -> Person:
+    def _person(self, similarity_to_enrolled: Callable[[AlignedFace], float] | None) -> Person:
         if not self.candidates:
             return []
         people = sorted(self._people(), key=len, reverse=True)
         common = len(people[0]) >= NEARLY_ALL * len({c.picture for c in self.candidates})
         contenders = [p for p in people if len(p) > (NEARLY_ALL if common else RIVAL) * len(people[0])]
-        if likeness_to_enrolled:
+        if similarity_to_enrolled:
             known = self._recognizer.known
-            familiar = [p for p in people if median(likeness_to_enrolled(c.portrait) for c in p) >= known]
+            familiar = [p for p in people if median(similarity_to_enrolled(c.portrait) for c in p) >= known]
             contenders = familiar[:1] or contenders
         person = self._the_one(contenders)
         for file in dict.fromkeys(c.file for p in people if p is not person for c in p):
@@ -180,9 +180,9 @@ class Enrolment:
             if left[seed]:
                 members = _best_of_each(embeddings @ embeddings[seed], pictures, left, same)
                 centre = embeddings[members].sum(axis=0)
-                likeness = embeddings @ centre / np.linalg.norm(centre)
+                similarity = embeddings @ centre / np.linalg.norm(centre)
                 members = _best_of_each(
-                    likeness, pictures, left, self._recognizer.known if len(members) > 1 else same
+                    similarity, pictures, left, self._recognizer.known if len(members) > 1 else same
                 )
                 left[members] = left[seed] = False
                 yield [self.candidates[i] for i in members]
@@ -202,10 +202,10 @@ class Enrolment:
         return main
 
 
-def _best_of_each(likeness: Array, pictures: Array, left: Array, least: float) -> Array:
+def _best_of_each(similarity: Array, pictures: Array, left: Array, least: float) -> Array:
     """Indices of the likest face in each picture: nobody is in one twice."""
-    alike = np.flatnonzero(left & (likeness >= least))
-    alike = alike[np.argsort(-likeness[alike])]
+    alike = np.flatnonzero(left & (similarity >= least))
+    alike = alike[np.argsort(-similarity[alike])]
     return alike[np.unique(pictures[alike], return_index=True)[1]]
 
 

@@ -9,9 +9,9 @@ from camop.core.geometry import Array, Image, clamp
 from camop.people.gallery import Gallery
 from camop.people.serialization import bring_up_to_date, from_png
 from camop.people.thresholds import USUAL_RATE, naming_threshold
-from camop.vision.classifier import Head
+from camop.vision.classifier import Classifier
 from camop.vision.face import Face
-from camop.vision.recognizer import Portrait, Recognizer
+from camop.vision.recognizer import AlignedFace, Recognizer
 
 Crops = Callable[[], Iterable[tuple[str, Image]]]
 
@@ -25,13 +25,13 @@ class Match(NamedTuple):
     clear: bool = True  # if not, there is no telling who it is
 
 
-class Roster:
+class Matcher:
     def __init__(
         self,
         recognizer: Recognizer,
         people: Mapping[str, Sequence[Array]],
         crops: Crops = tuple,
-        heads: Mapping[str, Head] | None = None,
+        heads: Mapping[str, Classifier] | None = None,
         rate: float = USUAL_RATE,
     ) -> None:
         """`crops` gives the same people's faces, should another recognizer have to stand in."""
@@ -43,16 +43,16 @@ class Roster:
         ]
         self._starts = np.cumsum([0] + [len(group) for group in groups])
         self._faces = np.array([face for group in groups for face in group], np.float32)
-        self._likeness = recognizer.likeness_to(self._faces) if people else np.asarray
+        self._similarity = recognizer.similarity_to(self._faces) if people else np.asarray
         self.known = naming_threshold(recognizer, len(self._faces), rate)
 
     @classmethod
-    def embedding(cls, recognizer: Recognizer, crops: Crops, rate: float = USUAL_RATE) -> "Roster":
+    def embedding(cls, recognizer: Recognizer, crops: Crops, rate: float = USUAL_RATE) -> "Matcher":
         people = _by_name((name, recognizer.embed(crop).embedding) for name, crop in crops())
         return cls(recognizer, people, crops, rate=rate)
 
     @classmethod
-    def load(cls, gallery: Gallery, recognizer: Recognizer, rate: float = USUAL_RATE) -> "Roster":
+    def load(cls, gallery: Gallery, recognizer: Recognizer, rate: float = USUAL_RATE) -> "Matcher":
         """`rate` is the share of strangers who may be given a name."""
 
         def crops() -> Iterable[tuple[str, Image]]:
@@ -63,17 +63,19 @@ class Roster:
         bring_up_to_date(gallery, recognizer)
         rows = gallery.embeddings(recognizer.hash)
         people = _by_name((row.name, np.frombuffer(row.embedding, "<f4")) for row in rows)
-        heads = {head.name: Head(head.network) for head in gallery.heads() if head.model == recognizer.hash}
+        heads = {
+            head.name: Classifier(head.network) for head in gallery.heads() if head.model == recognizer.hash
+        }
         return cls(recognizer, people, crops, {name: heads[name] for name in people if name in heads}, rate)
 
-    def joined_by(self, name: str, portrait: Portrait) -> "Roster":
+    def joined_by(self, name: str, portrait: AlignedFace) -> "Matcher":
         people = {**self._people, name: [portrait.embedding]}
-        return Roster(self.recognizer, people, self.crops, self._heads, self._rate)
+        return Matcher(self.recognizer, people, self.crops, self._heads, self._rate)
 
-    def only(self, name: str) -> "Roster":
+    def only(self, name: str) -> "Matcher":
         """For a claim to be that person: the size of the gallery has no bearing on it."""
         heads = {name: self._heads[name]} if name in self._heads else {}
-        return Roster(self.recognizer, {name: self._people[name]}, heads=heads, rate=self._rate)
+        return Matcher(self.recognizer, {name: self._people[name]}, heads=heads, rate=self._rate)
 
     def faces_of(self, name: str) -> Array:
         """Their embeddings, and last of all the mean."""
@@ -81,13 +83,13 @@ class Roster:
         return self._faces[self._starts[person] : self._starts[person + 1]]
 
     def scores_of(self, embeddings: Array) -> Array:
-        """The likeness of each embedding to each of `names`, with no say for the heads."""
+        """The similarity of each embedding to each of `names`, with no say for the heads."""
         if not self.names:
             return np.empty((*embeddings.shape[:-1], 0), np.float32)
-        return np.asarray(np.maximum.reduceat(self._likeness(embeddings), self._starts[:-1], axis=-1))
+        return np.asarray(np.maximum.reduceat(self._similarity(embeddings), self._starts[:-1], axis=-1))
 
-    def scores(self, portrait: Portrait) -> Array:
-        """The likeness to each of `names`. A person's trained head sways the close calls."""
+    def scores(self, portrait: AlignedFace) -> Array:
+        """The similarity to each of `names`. A person's trained head sways the close calls."""
         scores = self.scores_of(portrait.embedding)
         for name, head in self._heads.items():
             if abs(scores[person := self.names.index(name)] - self.known) < HEAD_REACH:
@@ -95,13 +97,13 @@ class Roster:
                 scores[person] += clamp(HEAD_STEP * (presenter - guest), -HEAD_REACH, HEAD_REACH)
         return scores
 
-    def score(self, portrait: Portrait, name: str) -> float:
+    def score(self, portrait: AlignedFace, name: str) -> float:
         return float(self.scores(portrait)[self.names.index(name)])
 
     def match(self, image: Image, face: Face) -> Match:
         return self.identify(self.recognizer.portrait(image, face))
 
-    def identify(self, portrait: Portrait) -> Match:
+    def identify(self, portrait: AlignedFace) -> Match:
         if not self.names:
             return Match(None, 0.0, self.recognizer.usable(portrait))
         scores = self.scores(portrait)

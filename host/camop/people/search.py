@@ -1,4 +1,4 @@
-"""Search the enrolled faces by likeness, by description, or both."""
+"""Search the enrolled faces by similarity, by description, or both."""
 
 from collections.abc import Callable, Iterator
 from functools import cached_property
@@ -9,8 +9,8 @@ import numpy as np
 from camop.core.geometry import Array
 from camop.people.gallery import Gallery
 from camop.people.serialization import bring_up_to_date, from_png
-from camop.vision.attributes import Describer, Description
-from camop.vision.recognizer import Portrait, Recognizer
+from camop.vision.attributes import AttributeModel, Description
+from camop.vision.recognizer import AlignedFace, Recognizer
 
 PLAIN = 0.8  # a guess this sure counts as certain
 FIRST = 256  # so many of the best are put in order before the rest, which is seldom needed
@@ -41,17 +41,19 @@ class Hit(NamedTuple):
 
 
 class Search:
-    def __init__(self, gallery: Gallery, recognizer: Recognizer, describer: Describer | None = None) -> None:
-        """Without `describer` it searches by likeness alone."""
+    def __init__(
+        self, gallery: Gallery, recognizer: Recognizer, describer: AttributeModel | None = None
+    ) -> None:
+        """Without `describer` it searches by similarity alone."""
         bring_up_to_date(gallery, recognizer)
         self._recognizer = recognizer
         self._gallery, self._describer, self._rows = gallery, describer, gallery.embeddings(recognizer.hash)
 
-    def like(self, portrait: Portrait, wanted: Wanted = Wanted()) -> Iterator[Hit]:  # noqa: B008
+    def like(self, portrait: AlignedFace, wanted: Wanted = Wanted()) -> Iterator[Hit]:  # noqa: B008
         """Best first. Faces are described only as far down as the caller reads."""
         if not self._rows:
             return
-        scores = self._likeness(portrait.embedding)
+        scores = self._similarity(portrait.embedding)
         bar = np.partition(scores, -min(FIRST, len(scores)))[-min(FIRST, len(scores))]
         for part in (scores >= bar, scores < bar):
             (rows,) = part.nonzero()
@@ -79,9 +81,9 @@ class Search:
         self._gallery.store_descriptions(self._describer.hash, fresh)
 
     @cached_property
-    def _likeness(self) -> Callable[[Array], Array]:
+    def _similarity(self) -> Callable[[Array], Array]:
         packed = b"".join(row.embedding for row in self._rows)
-        return self._recognizer.likeness_to(np.frombuffer(packed, "<f4").reshape(len(self._rows), -1))
+        return self._recognizer.similarity_to(np.frombuffer(packed, "<f4").reshape(len(self._rows), -1))
 
     @cached_property
     def _remembered(self) -> dict[int, Description]:

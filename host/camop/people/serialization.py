@@ -6,14 +6,14 @@ import numpy as np
 from camop.core.geometry import Image
 from camop.people.gallery import PLAIN_SIDE, DamagedError, Gallery, StoredFace
 from camop.vision.align import SIDE
-from camop.vision.recognizer import Portrait, Recognizer
+from camop.vision.recognizer import AlignedFace, Recognizer
 
 EMBEDDING_BYTES = 512 * 4
 DAMAGED = "A face in the gallery is damaged. Restore the file, or move it aside and enrol again."
 
 
 def to_stored(
-    portrait: Portrait, source: str, recognizer: Recognizer, plain: Image | None = None
+    portrait: AlignedFace, source: str, recognizer: Recognizer, plain: Image | None = None
 ) -> StoredFace:
     source = source.encode(errors="replace").decode()  # a file's name need not be text
     given = None if plain is None else _png(plain)
@@ -47,5 +47,5 @@ def _png(image: Image) -> bytes:
     return cv2.imencode(".png", cv2.cvtColor(image, cv2.COLOR_RGB2BGR))[1].tobytes()
 
 
-def _packed(portrait: Portrait) -> bytes:
+def _packed(portrait: AlignedFace) -> bytes:
     return portrait.embedding.astype("<f4").tobytes()

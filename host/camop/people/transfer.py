@@ -9,7 +9,7 @@ from camop.core.storage import replacing
 from camop.errors import CamopError
 from camop.people.gallery import FILE, DamagedError, Gallery
 from camop.people.serialization import check
-from camop.vision.classifier import Head
+from camop.vision.classifier import Classifier
 
 
 def export_people(gallery: Gallery, names: Sequence[str], path: Path) -> dict[str, int]:
@@ -33,7 +33,7 @@ def import_people(gallery: Gallery, path: Path) -> dict[str, int]:
             for face in (face for name in names for face in source.faces_of(name)):
                 check(face)
             for head in source.heads():
-                Head(head.network)
+                Classifier(head.network)
         except CamopError as error:
             raise CamopError(
                 f"{path}: damaged, from a newer camop, or not made by `camop export`. Export it again."

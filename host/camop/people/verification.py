@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 from camop.people.gallery import Gallery
-from camop.people.matcher import Roster
+from camop.people.matcher import Matcher
 from camop.people.thresholds import threshold
-from camop.vision.recognizer import Portrait, Recognizer
+from camop.vision.recognizer import AlignedFace, Recognizer
 
 
 class Verification(NamedTuple):
@@ -15,17 +15,17 @@ class Verification(NamedTuple):
     threshold: float
 
 
-def verify_pair(recognizer: Recognizer, a: Portrait, b: Portrait, rate: float) -> Verification:
-    score = float(recognizer.likeness_to(a.embedding[None])(b.embedding)[0])
+def verify_pair(recognizer: Recognizer, a: AlignedFace, b: AlignedFace, rate: float) -> Verification:
+    score = float(recognizer.similarity_to(a.embedding[None])(b.embedding)[0])
     bar = threshold(recognizer, 1, rate)
     same = recognizer.verdict(score, bar, a, b)
     return Verification(bool(same), score, same is not None, bar)
 
 
 def verify_claim(
-    recognizer: Recognizer, face: Portrait, gallery: Gallery, name: str, rate: float
+    recognizer: Recognizer, face: AlignedFace, gallery: Gallery, name: str, rate: float
 ) -> Verification:
     name = gallery.enrolled(name)
-    roster = Roster.load(gallery, recognizer, rate).only(name)
-    match = roster.identify(face)
-    return Verification(match.name is not None, match.score, match.clear, roster.known)
+    matcher = Matcher.load(gallery, recognizer, rate).only(name)
+    match = matcher.identify(face)
+    return Verification(match.name is not None, match.score, match.clear, matcher.known)

@@ -13,7 +13,7 @@ from camop.ptz.interface import Connection, HeadInfo
 Connect = Callable[[Angles], Connection | None]  # from the last pose; None if there is no head to be found
 
 
-class Tether:
+class Reconnector:
     def __init__(self, connect: Connect, last_pose: Angles = STILL) -> None:
         self._connect, self.last_pose = connect, last_pose
         self._link: Connection | None = None

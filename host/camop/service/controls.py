@@ -12,12 +12,12 @@ from camop.core.zones import Zone
 from camop.errors import CamopError
 from camop.follow.arbiter import FASTEST
 from camop.follow.pipeline import PICKED
-from camop.follow.step import Shot
+from camop.follow.step import FrameResult
 from camop.people.enrolment import Enrolment, Outcome, enrol
 from camop.people.gallery import tidy_name
 from camop.ptz.mount import Calibration
 from camop.service.loop import Appliance
-from camop.service.reloader import Eyes
+from camop.service.reloader import LoadedModels
 from camop.service.systemd import runtime_file
 from camop.tracking.scene import Sighting
 
@@ -27,20 +27,24 @@ Result = TypeVar("Result")
 
 class Controls:
     def __init__(self, appliance: Appliance) -> None:
-        self.appliance, self._pilot, self._shelf = appliance, appliance.rigging.pilot, appliance.shelf
+        self.appliance, self._arbiter, self._reloader = (
+            appliance,
+            appliance.head_manager.arbiter,
+            appliance.reloader,
+        )
 
     @property
     def pose(self) -> Angles:
-        return self.appliance.rigging.mount.driven_at(time.monotonic())
+        return self.appliance.head_manager.mount.driven_at(time.monotonic())
 
     def drive(self, pan: float, tilt: float, seconds: float) -> None:
         """Speeds are shares of the fastest, -1 to 1. The board is told before this returns."""
         self._require_head()
-        self._pilot.drive(Angles(pan * FASTEST, tilt * FASTEST), seconds)
+        self._arbiter.drive(Angles(pan * FASTEST, tilt * FASTEST), seconds)
 
     def go_to(self, place: Angles, share: float = 1.0) -> None:
         self._require_head()
-        self._pilot.go_to(place, share * FASTEST)
+        self._arbiter.go_to(place, share * FASTEST)
 
     def recall(self, name: str) -> None:
         if (place := self.appliance.settings.preset(name)) is None:
@@ -50,14 +54,14 @@ class Controls:
     def save_preset(self, name: str) -> None:
         self._require_head()
         place = {axis: round(angle, 2) for axis, angle in self.pose._asdict().items()}
-        self._shelf.edit({("presets", tidy_name(name)): place})
+        self._reloader.edit({("presets", tidy_name(name)): place})
 
     def delete_preset(self, name: str) -> None:
         was_home = self.appliance.settings.home == name
-        self._shelf.edit(dict.fromkeys([("presets", name)] + [("home",)] * was_home))
+        self._reloader.edit(dict.fromkeys([("presets", name)] + [("home",)] * was_home))
 
     def change(self, settings: Mapping[str, object]) -> None:
-        self._shelf.edit({(key,): value for key, value in settings.items()})
+        self._reloader.edit({(key,): value for key, value in settings.items()})
 
     def ignore(self, part: Box) -> None:
         """`part` of the latest picture is in shares of its width and height."""
@@ -73,9 +77,9 @@ class Controls:
 
     def follow(self, on: bool) -> None:
         """Switched on, it follows the presenter again, whoever was picked."""
-        self._pilot.follow(on)
+        self._arbiter.follow(on)
         if on:
-            self.appliance.order(self.appliance.director.release)
+            self.appliance.submit(self.appliance.selector.release)
 
     def pick(self, track: int) -> None:
         def pick() -> None:
@@ -83,9 +87,9 @@ class Controls:
             if not (pipeline and (face := _face(shot, track))):
                 raise CamopError("That face is no longer in view. Tap it again.")
             pipeline.pick(shot.frame.image, face)
-            self._pilot.follow(True)
+            self._arbiter.follow(True)
 
-        _outcome(self.appliance.order(pick))
+        _outcome(self.appliance.submit(pick))
 
     def enrol_live(self, name: str, track: int, note: Callable[[str], object]) -> Outcome:
         """Takes three seconds."""
@@ -98,29 +102,29 @@ class Controls:
             if shot and pipeline and clear and (portrait := pipeline.portrait_at(shot.frame.image, clear)):
                 enrolment.take(portrait, "the live picture")
             time.sleep(POSING)
-        return self._enrolled(enrolment.store(self._shelf.gallery, name))
+        return self._enrolled(enrolment.store(self._reloader.gallery, name))
 
     def enrol_files(self, name: str, files: Sequence[Path], note: Callable[[str], object]) -> Outcome:
-        return self._enrolled(enrol(self._shelf.gallery, name, files, self._eyes().photos, note))
+        return self._enrolled(enrol(self._reloader.gallery, name, files, self._eyes().photos, note))
 
     def forget(self, name: str) -> dict[str, object]:
         """Gives the name, and those of the recordings that may show them, which are left alone."""
         from camop.service.forget import forget_person  # it brings the index's libraries
 
         forgotten = forget_person(name, self.appliance.home)
-        self._shelf.refresh()
+        self._reloader.refresh()
         return {"name": forgotten.name, "recordings": [path.name for path in forgotten.recordings]}
 
     def calibrate(self) -> Calibration:
         if self.appliance.measuring:
             raise CamopError("It is calibrating already. Wait for that to end.")
-        return _outcome(self.appliance.order(self.appliance.calibrate))
+        return _outcome(self.appliance.submit(self.appliance.calibrate))
 
     def record(self, on: bool) -> None:
-        self.appliance.outlets.recorder.record(on)
+        self.appliance.output_manager.recorder.record(on)
 
     def lend_board(self, seconds: float) -> None:
-        if head := self.appliance.rigging.head:
+        if head := self.appliance.head_manager.head:
             head.lend(seconds)
 
     def shut_down(self) -> None:
@@ -130,27 +134,27 @@ class Controls:
         request.touch()
 
     def _require_head(self) -> None:
-        if not self.appliance.rigging.ready:
+        if not self.appliance.head_manager.ready:
             raise CamopError("No head is ready to be steered. Check the board's cable.")
 
-    def _shot(self) -> Shot:
+    def _shot(self) -> FrameResult:
         if shot := self.appliance.shot:
             return shot
         raise CamopError("There is no picture just now. Check the camera.")
 
-    def _eyes(self) -> Eyes:
-        if eyes := self._shelf.eyes:
+    def _eyes(self) -> LoadedModels:
+        if eyes := self._reloader.eyes:
             return eyes
-        raise CamopError(self._shelf.faults["models"])
+        raise CamopError(self._reloader.faults["models"])
 
     def _enrolled(self, outcome: Outcome) -> Outcome:
-        self._shelf.refresh()
-        if outcome.added and (picked := self.appliance.director.picked) and picked.name == PICKED:
-            self.appliance.order(self.appliance.director.release)  # or one face might have two names
+        self._reloader.refresh()
+        if outcome.added and (picked := self.appliance.selector.picked) and picked.name == PICKED:
+            self.appliance.submit(self.appliance.selector.release)  # or one face might have two names
         return outcome
 
 
-def _face(shot: Shot, track: int) -> Sighting | None:
+def _face(shot: FrameResult, track: int) -> Sighting | None:
     return next((face for face in shot.scene.faces if face.track == track), None)
 
 

@@ -12,17 +12,17 @@ from typing import Any, NamedTuple
 from camop import settings as toml
 from camop.errors import CamopError, explained
 from camop.media.cameras import open_camera
-from camop.media.cameras.capture import Feed
+from camop.media.cameras.capture import Capture
 from camop.people.gallery import FILE, Gallery
 from camop.ptz.calibration_store import load_calibration
 from camop.ptz.pico.bootsel import waiting_chip
 from camop.ptz.pico.firmware import board_settings, build_of
 from camop.ptz.pico.link import Link
 from camop.service.head_manager import connect
-from camop.service.health import SYS, Vitals
+from camop.service.health import SYS, Health
 from camop.vision.selftest import self_test
 
-PATIENCE = 8.0
+TIMEOUT = 8.0
 DEVICES = ("video[0-9]*", "media[0-9]*", "ttyACM*", "snd/pcm*c")
 NO_BOARD = 'No board found. Plug it in with a data cable; for a fixed camera set `port = "none"`.'
 
@@ -59,7 +59,7 @@ class Doctor:
                 yield Finding(name, None if detail is None else True, detail or "Not checked.")
             except (CamopError, OSError) as error:
                 yield Finding(name, False, explained(error))
-        yield from self._vitals()
+        yield from self._health()
         for part, fault in self._state["faults"].items() if self._state else ():
             if part not in (*checks, "board", "disk", "temperature", "power"):
                 yield Finding(part, False, fault)
@@ -93,8 +93,8 @@ class Doctor:
         if health := self._ask("camera"):
             size = health["picture"]
         else:
-            with closing(Feed(partial(open_camera, self._settings.camera))) as feed:
-                deadline = time.monotonic() + PATIENCE
+            with closing(Capture(partial(open_camera, self._settings.camera))) as feed:
+                deadline = time.monotonic() + TIMEOUT
                 while not (frame := feed.next(0.05)) and time.monotonic() < deadline:
                     if feed.fault:
                         raise CamopError(feed.fault)
@@ -135,15 +135,15 @@ class Doctor:
             return None
         return f"{found.field_of_view:.0f} degrees across, {1000 * found.latency:.0f} ms late."
 
-    def _vitals(self) -> Iterator[Finding]:
-        vitals = Vitals.read(self._home, self._sys)
+    def _health(self) -> Iterator[Finding]:
+        health = Health.read(self._home, self._sys)
         readings = {
-            "disk": f"{vitals.free_bytes / 1e9:.1f} GB are free.",
-            "temperature": None if vitals.celsius is None else f"{vitals.celsius:.0f} degrees Celsius.",
-            "power": None if vitals.under_voltage is None else "The supply voltage is good.",
+            "disk": f"{health.free_bytes / 1e9:.1f} GB are free.",
+            "temperature": None if health.celsius is None else f"{health.celsius:.0f} degrees Celsius.",
+            "power": None if health.under_voltage is None else "The supply voltage is good.",
         }
         for part, reading in readings.items():
-            fault = vitals.faults.get(part)
+            fault = health.faults.get(part)
             yield Finding(
                 part, None if reading is None else not fault, fault or reading or "There is no sensor."
             )

@@ -8,9 +8,9 @@ from camop import settings
 from camop.archive.erasure import erase, knows
 from camop.errors import CamopError
 from camop.people import gallery
-from camop.people.matcher import Roster
+from camop.people.matcher import Matcher
 from camop.service.output.recordings import folders_for, recordings_in
-from camop.vision.engine import Photos
+from camop.vision.engine import FaceEngine
 
 
 class Forgotten(NamedTuple):
@@ -24,7 +24,7 @@ def forget_person(name: str, home: Path) -> Forgotten:
     people = gallery.Gallery(home / gallery.FILE)
     only_indexed = not people.spelling(name) and knows(name, home)
     name = name if only_indexed else people.enrolled(name)
-    indexed = erase(name, Roster.load(people, Photos().accept_eigenfaces().recognizer), home)
+    indexed = erase(name, Matcher.load(people, FaceEngine().accept_eigenfaces().recognizer), home)
     if not only_indexed:
         people.forget(name)
     return Forgotten(name, list(dict.fromkeys(indexed + _recordings(home))), people.set_aside())

@@ -8,10 +8,10 @@ from math import inf
 from pathlib import Path
 
 from camop.core.optics import STILL, Angles
-from camop.core.reloadable import Slot
+from camop.core.reloadable import Reloadable
 from camop.core.worker import Worker
 from camop.errors import CamopError
-from camop.follow.arbiter import Pilot
+from camop.follow.arbiter import Arbiter
 from camop.follow.controllers import CONTROLLERS
 from camop.follow.status import Status
 from camop.media.frame import Frame
@@ -21,7 +21,7 @@ from camop.ptz.interface import Connection
 from camop.ptz.mount import Calibration, Mount
 from camop.ptz.pico.link import Link
 from camop.ptz.pico.port import find_port
-from camop.ptz.reconnect import Tether
+from camop.ptz.reconnect import Reconnector
 from camop.ptz.visca.camera import ViscaCamera
 from camop.settings import Settings
 
@@ -37,10 +37,10 @@ def connect(settings: Settings, last_pose: Angles = STILL) -> Connection | None:
     return Link(port, time.monotonic, last_pose)
 
 
-class Rigging:
+class HeadManager:
     def __init__(self, home: Path) -> None:
-        self._home, self._tether = home, Slot[Tether]()
-        self.pilot, self.mount = Pilot(time.monotonic), Mount(None, Calibration())
+        self._home, self._reconnector = home, Reloadable[Reconnector]()
+        self.arbiter, self.mount = Arbiter(time.monotonic), Mount(None, Calibration())
         self.calibration: Calibration | None = None
         self.fault: str | None = None  # of the calibration
         try:
@@ -51,12 +51,12 @@ class Rigging:
         self._fitted: object = None
         self._retry_at = -inf
         self._stored = self._resting = load_pose(home)
-        self._memory = Worker("pose", self._remember, REMEMBER, humble=True)
+        self._memory = Worker("pose", self._remember, REMEMBER, low_priority=True)
         self._memory.start()
 
     @property
-    def head(self) -> Tether | None:
-        return self._tether.part
+    def head(self) -> Reconnector | None:
+        return self._reconnector.part
 
     @property
     def ready(self) -> bool:
@@ -69,7 +69,7 @@ class Rigging:
 
     @property
     def wants_measuring(self) -> bool:
-        idle = self.pilot.following and not self.pilot.manual and time.monotonic() > self._retry_at
+        idle = self.arbiter.following and not self.arbiter.manual and time.monotonic() > self._retry_at
         return self.ready and self._turns and not self.calibration and idle
 
     @property
@@ -96,12 +96,12 @@ class Rigging:
                     break
             self._resting = head.last_pose
             self._remember()
-        self._tether.close()
+        self._reconnector.close()
 
-    def fit(self, settings: Settings, turns: bool) -> None:
+    def update(self, settings: Settings, turns: bool) -> None:
         """Keep up with the settings and the head. A picture that is a recording never `turns`."""
         wiring = None if settings.port == "none" else (settings.port, settings.ptz)
-        self._tether.fit(wiring, lambda _: Tether(partial(connect, settings), self._stored))
+        self._reconnector.update(wiring, lambda _: Reconnector(partial(connect, settings), self._stored))
         head, place = self.head, settings.preset(settings.home) or STILL
         self._turns, self._expected = turns, bool(settings.port or self.calibration)
         returns = head.returns if head else 0
@@ -122,7 +122,7 @@ class Rigging:
             )
             steers = returns and (self.calibration or not turns)
             make = partial(CONTROLLERS[settings.controller], self.mount, settings.style)
-            self.pilot.take(self.mount, make if steers else None)
+            self.arbiter.take(self.mount, make if steers else None)
 
     def measure(self, frames: Iterator[Frame]) -> Calibration:
         """Calibrate. If that fails, any earlier calibration stays in use."""

@@ -9,7 +9,7 @@ HOT = 80.0  # Celsius, where a Pi begins to slow itself
 LEAST_FREE = 100e6
 
 
-class Vitals(NamedTuple):
+class Health(NamedTuple):
     """None where this computer has no such sensor."""
 
     free_bytes: int
@@ -17,7 +17,7 @@ class Vitals(NamedTuple):
     under_voltage: bool | None
 
     @classmethod
-    def read(cls, home: Path, sys: Path = SYS) -> "Vitals":
+    def read(cls, home: Path, sys: Path = SYS) -> "Health":
         millidegrees = _number(sys / "thermal/thermal_zone0/temp")
         supplies = (
             name.parent for name in sys.glob("hwmon/*/name") if name.read_text().strip() == "rpi_volt"

@@ -12,24 +12,24 @@ from queue import SimpleQueue
 from typing import Any, TypeVar
 
 from camop.core.geometry import Box
-from camop.core.reloadable import Slot
+from camop.core.reloadable import Reloadable
 from camop.core.worker import Worker, give_way
 from camop.errors import CamopError
 from camop.follow.pipeline import Pipeline
 from camop.follow.status import Status
-from camop.follow.step import Shot, operate
-from camop.follow.target_selector import Director
+from camop.follow.step import FrameResult, operate
+from camop.follow.target_selector import TargetSelector
 from camop.media.cameras import Frames, is_recording, open_camera
-from camop.media.cameras.capture import Feed
+from camop.media.cameras.capture import Capture
 from camop.media.frame import Frame
 from camop.people.gallery import key_of
 from camop.ptz.mount import Calibration
-from camop.service.head_manager import Rigging
-from camop.service.health import Vitals
-from camop.service.live_signals import Senses
-from camop.service.output.manager import Outlets
-from camop.service.reloader import IDLE, Shelf
-from camop.service.status_reporter import Herald
+from camop.service.head_manager import HeadManager
+from camop.service.health import Health
+from camop.service.live_signals import LiveSignals
+from camop.service.output.manager import OutputManager
+from camop.service.reloader import IDLE, Reloader
+from camop.service.status_reporter import StatusReporter
 from camop.service.systemd import runtime_file
 from camop.settings import Settings
 from camop.vision.fallback import Fallback
@@ -40,7 +40,7 @@ Result = TypeVar("Result")
 
 
 class Appliance:
-    """Go through `shots()`. Other threads may read its attributes, and act through `order`."""
+    """Go through `shots()`. Other threads may read its attributes, and act through `submit`."""
 
     def __init__(
         self,
@@ -53,49 +53,55 @@ class Appliance:
         """`camera` stands in for the one that the settings name."""
         self.home, self._stand_in = home, camera
         self._stack = stack = ExitStack()
-        self.shelf = stack.enter_context(closing(Shelf(home, overrides, threads)))
-        self.director = Director(self.settings.mode)
-        self.senses = Senses(self.director)
-        self.outlets = stack.enter_context(
-            closing(Outlets(home, runtime_file("recording"), self.senses.hear))
+        self.reloader = stack.enter_context(closing(Reloader(home, overrides, threads)))
+        self.selector = TargetSelector(self.settings.mode)
+        self.live_signals = LiveSignals(self.selector)
+        self.output_manager = stack.enter_context(
+            closing(OutputManager(home, runtime_file("recording"), self.live_signals.hear))
         )
-        self._feed = stack.enter_context(closing(Slot[Feed]()))
-        self.rigging = stack.enter_context(closing(Rigging(home)))
-        self._check_vitals()
-        stack.enter_context(closing(vitals := Worker("vitals", self._check_vitals, 1.0, humble=True)))
-        vitals.start()
+        self._feed = stack.enter_context(closing(Reloadable[Capture]()))
+        self.head_manager = stack.enter_context(closing(HeadManager(home)))
+        self._check_health()
+        stack.enter_context(closing(health := Worker("health", self._check_health, 1.0, low_priority=True)))
+        health.start()
         self.pipeline: Pipeline | None = None
         self.frame: Frame | None = None  # the latest, even if there is no shot of it
-        self.shot: Shot | None = None
+        self.shot: FrameResult | None = None
         self.timings: deque[tuple[float, float]] = deque(maxlen=300)  # of shots: when, and since the exposure
-        self._herald = Herald(self.director, self.rigging, tell)
+        self._status_reporter = StatusReporter(self.selector, self.head_manager, tell)
         self.measuring = self.interrupted = False
         self.remote_faults: dict[str, str | None] = {}
-        self._briefed: object = None
+        self._configured: object = None
         self._orders: SimpleQueue[tuple[Callable[[], Any], Future[Any]]] = SimpleQueue()
 
     @property
     def settings(self) -> Settings:
-        return self.shelf.settings
+        return self.reloader.settings
 
     @property
     def status(self) -> Status:
-        return self._herald.status
+        return self._status_reporter.status
 
     @property
     def faults(self) -> dict[str, str]:
         """What is wrong now, by part, each with its cure."""
-        feed, head = self._feed.part, self.rigging.head
+        feed, head = self._feed.part, self.head_manager.head
         parts = {
             "camera": feed and feed.fault,
             "board": head and head.fault,
-            "calibration": self.rigging.fault,
+            "calibration": self.head_manager.fault,
         }
-        if pipeline := self.pipeline:  # a network that never loaded is the shelf's to report
+        if pipeline := self.pipeline:  # a network that never loaded is the reloader's to report
             detector = pipeline.detector
             parts["detector"] = detector.fault if isinstance(detector, Fallback) and detector.neural else None
             parts["recognizer"] = pipeline.fault
-        found = self.shelf.faults | parts | self.outlets.faults | self.remote_faults | self.vitals.faults
+        found = (
+            self.reloader.faults
+            | parts
+            | self.output_manager.faults
+            | self.remote_faults
+            | self.health.faults
+        )
         return {part: fault for part, fault in found.items() if fault}
 
     def close(self) -> None:
@@ -104,29 +110,33 @@ class Appliance:
             if (outcome := self._orders.get()[1]).set_running_or_notify_cancel():
                 outcome.set_exception(CamopError("camop is stopping."))
 
-    def order(self, action: Callable[[], Result]) -> Future[Result]:
+    def submit(self, action: Callable[[], Result]) -> Future[Result]:
         """Have the loop do something between two frames."""
         self._orders.put((action, outcome := Future[Result]()))
         return outcome
 
-    def insist(self, needed: Sequence[str] = VITAL) -> None:
+    def wait_ready(self, needed: Sequence[str] = VITAL) -> None:
         """Wait for the camera and the head, and raise the first fault: someone is there to mend it."""
         faults = self.faults
         for name in self.settings.follow if "gallery" not in faults else ():
-            self.shelf.gallery.enrolled(name)
+            self.reloader.gallery.enrolled(name)
         while not any(part in faults for part in needed):
             self._keep_up()
             time.sleep(0.005)
-            faults, feed, waiting = self.faults, self._feed.part, self.rigging.hindrance is Status.STARTING
+            faults, feed, waiting = (
+                self.faults,
+                self._feed.part,
+                self.head_manager.hindrance is Status.STARTING,
+            )
             if (feed.arrived if feed else self._head_is_coming()) and not (waiting or "board" in faults):
                 return
         raise CamopError(next(faults[part] for part in needed if part in faults))
 
-    def shots(self) -> Iterator[Shot | None]:
+    def shots(self) -> Iterator[FrameResult | None]:
         """A shot for each frame, and None while there is none. It ends only with a recording."""
         threading.Thread(target=_ready_the_cascade, name="cascade").start()
         while True:
-            self.outlets.fit(self.settings)
+            self.output_manager.update(self.settings)
             self._keep_up()
             self._obey()
             feed = self._feed.part
@@ -135,72 +145,72 @@ class Appliance:
                     raise CamopError(feed.fault)
                 return
             frame = self._next_frame()
-            if frame and self.rigging.wants_measuring:
+            if frame and self.head_manager.wants_measuring:
                 with suppress(CamopError):  # it is among the faults, and will be tried again
                     self.calibrate()
                 continue
             shot = self._shoot(frame) if frame else None
             if not shot:
-                self.rigging.pilot.carry_on()
+                self.head_manager.arbiter.carry_on()
             self._report()
             yield shot
 
     def calibrate(self) -> Calibration:
         """From the loop only."""
-        rigging, begun = self.rigging, time.monotonic()
+        head_manager, begun = self.head_manager, time.monotonic()
 
         def frames() -> Iterator[Frame]:
-            returns = rigging.head and rigging.head.returns
+            returns = head_manager.head and head_manager.head.returns
             while not (self._feed.part and self._feed.part.fault):
                 frame = self._next_frame()
                 self._report()
-                if rigging.pilot.touched > begun:
+                if head_manager.arbiter.touched > begun:
                     raise CamopError("The calibration gave way to the controls. Start it again.")
-                if not rigging.ready or returns != (rigging.head and rigging.head.returns):
+                if not head_manager.ready or returns != (head_manager.head and head_manager.head.returns):
                     raise CamopError("The board was lost during calibration. Check its cable.")
                 if frame:
                     yield frame
 
         self.measuring, self.shot = True, None
         try:
-            return rigging.measure(frames())
+            return head_manager.measure(frames())
         finally:
             self.measuring = False
-            self._herald.forget_shots()
+            self._status_reporter.forget_shots()
 
     def calibrate_alone(self) -> Calibration:
         """Instead of `shots`."""
-        self.rigging.fault = None
+        self.head_manager.fault = None
         if self.settings.port == "none" and self.settings is not IDLE:
             raise CamopError("No board is to be used. Plug one in, and leave out `--port none`.")
-        self.insist(("settings", "board", "camera"))
+        self.wait_ready(("settings", "board", "camera"))
         while self._head_is_coming():
             time.sleep(TICK)
         return self.calibrate()
 
     def _keep_up(self) -> None:
-        settings, eyes = self.settings, self.shelf.eyes
+        settings, eyes = self.settings, self.reloader.eyes
         live = self._stand_in is not None or not is_recording(settings.camera)
-        self.rigging.fit(settings, live)
+        self.head_manager.update(settings, live)
         # A recording plays only once, so it waits for the head.
         waiting = settings is IDLE or (not (live or self._feed.part) and self._head_is_coming())
-        self._feed.fit(
+        self._feed.update(
             None if waiting else (settings.camera, settings.upside_down),
-            lambda _: Feed(partial(self._open_camera, settings), self._broadcast, live),
+            lambda _: Capture(partial(self._open_camera, settings), self._broadcast, live),
         )
-        if eyes and (eyes, settings) != self._briefed:
-            self._briefed = eyes, settings
+        if eyes and (eyes, settings) != self._configured:
+            self._configured = eyes, settings
             if not self.pipeline:
-                self.pipeline = Pipeline(eyes.photos.detector, eyes.roster, self.director)
-            elif self.pipeline.roster is not eyes.roster:
-                self.pipeline.adopt(eyes.photos.detector, eyes.roster)
-            enrolled = {key_of(name): name for name in eyes.roster.names}
+                self.pipeline = Pipeline(eyes.photos.detector, eyes.matcher, self.selector)
+            elif self.pipeline.matcher is not eyes.matcher:
+                self.pipeline.adopt(eyes.photos.detector, eyes.matcher)
+            enrolled = {key_of(name): name for name in eyes.matcher.names}
             named = [enrolled[key] for key in map(key_of, settings.follow) if key in enrolled]
             zones = [area.zone for area in settings.ignore]
-            self.director.brief(settings.mode, named if settings.follow else eyes.roster.names, zones)
+            self.selector.configure(settings.mode, named if settings.follow else eyes.matcher.names, zones)
 
     def _head_is_coming(self) -> bool:
-        return self.rigging.hindrance in (Status.STARTING, Status.HOMING)
+        return self.head_manager.hindrance in (Status.STARTING, Status.HOMING)
 
     def _obey(self) -> None:
         while not self._orders.empty():
@@ -220,7 +230,7 @@ class Appliance:
             return Box(lens.width - x - w, lens.height - y - h, w, h) if settings.upside_down else target.box
 
         camera = self._stand_in or partial(
-            open_camera, settings.camera, subject, lambda: self.senses.pulse_on
+            open_camera, settings.camera, subject, lambda: self.live_signals.pulse_on
         )
         with closing(camera()) as frames:
             for frame in frames:
@@ -229,8 +239,8 @@ class Appliance:
     def _broadcast(self, frame: Frame) -> None:
         """From the camera's thread, so that slow recognition costs the programme no frames."""
         shot = self.shot
-        self.outlets.show(
-            frame.image, self.rigging.mount.calibration.exposure(frame), shot.scene if shot else None
+        self.output_manager.show(
+            frame.image, self.head_manager.mount.calibration.exposure(frame), shot.scene if shot else None
         )
 
     def _next_frame(self) -> Frame | None:
@@ -244,19 +254,19 @@ class Appliance:
             self.frame = frame
         elif feed.fault:
             self.frame = self.shot = None
-            self._herald.forget_shots()
+            self._status_reporter.forget_shots()
         return frame
 
-    def _shoot(self, frame: Frame) -> Shot | None:
-        rigging = self.rigging
+    def _shoot(self, frame: Frame) -> FrameResult | None:
+        head_manager = self.head_manager
         if not self.pipeline or self._head_is_coming():  # until then, nobody knows where it points
             self.shot = None
             return None
-        direct = rigging.pilot.direct if rigging.ready else lambda *_: None
-        self.shot = shot = operate(frame, self.pipeline.see, direct, rigging.mount, time.monotonic)
+        direct = head_manager.arbiter.direct if head_manager.ready else lambda *_: None
+        self.shot = shot = operate(frame, self.pipeline.see, direct, head_manager.mount, time.monotonic)
         self.timings.append((shot.decided, shot.decided - shot.scene.time))
-        self._herald.watch(shot)
-        self.senses.watch(shot)
+        self._status_reporter.watch(shot)
+        self.live_signals.watch(shot)
         return shot
 
     def _report(self) -> None:
@@ -265,12 +275,14 @@ class Appliance:
             Status.NO_SETTINGS: self.settings is IDLE,
             Status.NO_PICTURE: "camera" in faults,
             Status.CALIBRATING: self.measuring,
-            Status.NO_MODELS: not self.shelf.eyes,
+            Status.NO_MODELS: not self.reloader.eyes,
         }
-        self._herald.report(faults, next((status for status, found in obstacles.items() if found), None))
+        self._status_reporter.report(
+            faults, next((status for status, found in obstacles.items() if found), None)
+        )
 
-    def _check_vitals(self) -> None:
-        self.vitals = Vitals.read(self.home)
+    def _check_health(self) -> None:
+        self.health = Health.read(self.home)
 
 
 def _ready_the_cascade() -> None:

@@ -13,33 +13,33 @@ from camop.core.storage import mark_of, spare_of, write_whole
 from camop.core.worker import Worker
 from camop.errors import CamopError, explained
 from camop.people import gallery
-from camop.people.matcher import Roster
+from camop.people.matcher import Matcher
 from camop.settings import Settings, Sound
-from camop.vision.engine import Photos
+from camop.vision.engine import FaceEngine
 
 POLL, RETRY = 0.15, 1.0  # seconds
 IDLE = Settings(port="none", sound=Sound(microphone="none"))  # the limits are unknown, so nothing may move
 
 
-class Eyes(NamedTuple):
-    photos: Photos
-    roster: Roster
+class LoadedModels(NamedTuple):
+    photos: FaceEngine
+    matcher: Matcher
 
 
-class Shelf:
+class Reloader:
     def __init__(self, home: Path, overrides: Mapping[str, object], threads: int) -> None:
         self._path, self._overrides, self._threads = home / toml.FILE, dict(overrides), threads
         self.gallery = gallery.Gallery(home / gallery.FILE)
         self.settings = IDLE
-        self.eyes: Eyes | None = None
+        self.eyes: LoadedModels | None = None
         self.faults: dict[str, str] = {}
-        self._photos: Photos | None = None
+        self._photos: FaceEngine | None = None
         self._lacking = 0  # networks that did not load
         self._seen: dict[str, object] = {}
         self._read: dict[str, tuple[object, float]] = {}
         self._lock = threading.RLock()
         self.refresh()
-        self._worker = Worker("shelf", lambda: self.refresh(settled=True), POLL)
+        self._worker = Worker("reloader", lambda: self.refresh(settled=True), POLL)
         self._worker.start()
 
     def close(self) -> None:
@@ -92,9 +92,9 @@ class Shelf:
             write_whole(spare, content) if content else spare.unlink(missing_ok=True)
 
     def _read_models(self) -> None:
-        photos = Photos(self._threads).accept_eigenfaces()
+        photos = FaceEngine(self._threads).accept_eigenfaces()
         if not (self._photos and photos.faults and len(photos.faults) >= self._lacking):
-            nobody = Eyes(photos, Roster(photos.recognizer, {}))  # until the gallery has been read
+            nobody = LoadedModels(photos, Matcher(photos.recognizer, {}))  # until the gallery has been read
             self._photos, self._lacking, self.eyes = photos, len(photos.faults), self.eyes or nobody
         if photos.faults:
             kept = f"The models in {photos.models} are damaged, so the old ones stay in use. Restore them."
@@ -104,12 +104,12 @@ class Shelf:
         if not self._photos:
             return
         try:
-            self.eyes = Eyes(self._photos, Roster.load(self.gallery, self._photos.recognizer))
+            self.eyes = LoadedModels(self._photos, Matcher.load(self.gallery, self._photos.recognizer))
             self._keep_spare()
         except gallery.DamagedError:
             if not self.gallery.restore_spare():
                 raise
-            self.eyes = Eyes(self._photos, Roster.load(self.gallery, self._photos.recognizer))
+            self.eyes = LoadedModels(self._photos, Matcher.load(self.gallery, self._photos.recognizer))
         if aside := self.gallery.set_aside():
             note = f"The gallery was damaged, so its spare is in use. Check it, then delete {aside[0]}."
             self.faults = self.faults | {"restored": note}

@@ -10,7 +10,7 @@ from camop.core.optics import Angles, View
 from camop.core.paths import PACKAGE
 from camop.core.zones import Zone
 from camop.follow.framing import dead_zone, framing_point
-from camop.follow.step import Shot
+from camop.follow.step import FrameResult
 from camop.service.loop import Appliance
 from camop.service.systemd import runtime_file
 from camop.signals.pulse.rate_tracker import Reading
@@ -23,20 +23,24 @@ EDGE_POINTS = 6
 
 
 def state_of(appliance: Appliance) -> dict[str, Any]:
-    settings, rigging, recorder = appliance.settings, appliance.rigging, appliance.outlets.recorder
+    settings, head_manager, recorder = (
+        appliance.settings,
+        appliance.head_manager,
+        appliance.output_manager.recorder,
+    )
     shot, pipeline, current = appliance.shot, appliance.pipeline, recorder.current
-    target, floor = shot and shot.scene.target, appliance.senses.floor
+    target, floor = shot and shot.scene.target, appliance.live_signals.floor
     return {
         "status": appliance.status.name.lower(),
         "message": appliance.status.value,
         "faults": appliance.faults,
-        "following": rigging.pilot.following,
-        "picked": appliance.director.picked is not None,
+        "following": head_manager.arbiter.following,
+        "picked": appliance.selector.picked is not None,
         "target": target and {"track": target.track, "name": target.name},
-        "pose": [round(angle, 2) for angle in rigging.mount.driven_at(time.monotonic())],
-        "reach": rigging.mount.reach._asdict(),
-        "calibrated": rigging.calibration is not None,
-        "people": pipeline.roster.names if pipeline else [],
+        "pose": [round(angle, 2) for angle in head_manager.mount.driven_at(time.monotonic())],
+        "reach": head_manager.mount.reach._asdict(),
+        "calibrated": head_manager.calibration is not None,
+        "people": pipeline.matcher.names if pipeline else [],
         "settings": settings.model_dump(include={*EDITABLE, "presets"}),
         "recording": {
             "on": recorder.wanted,
@@ -50,7 +54,7 @@ def state_of(appliance: Appliance) -> dict[str, Any]:
     }
 
 
-def marks_on(shot: Shot, appliance: Appliance) -> dict[str, Any]:
+def marks_on(shot: FrameResult, appliance: Appliance) -> dict[str, Any]:
     """What to draw on a shot, in shares of its width and height."""
     view, scene, settings = shot.view, shot.scene, appliance.settings
     scale = np.array([view.lens.width, view.lens.height])
@@ -63,7 +67,7 @@ def marks_on(shot: Shot, appliance: Appliance) -> dict[str, Any]:
 
     # Limits and presets are poses, so they are drawn where they put the framing point.
     lift = View(view.lens).to_room(framing_point(view.lens)).tilt
-    reach = appliance.rigging.mount.reach
+    reach = appliance.head_manager.mount.reach
     presets = {
         name: view.to_pixel(Angles(place.pan, place.tilt + lift)) for name, place in settings.presets.items()
     }
@@ -73,7 +77,7 @@ def marks_on(shot: Shot, appliance: Appliance) -> dict[str, Any]:
             for face in scene.faces
         ],
         "dead_zone": shares(dead_zone(view.lens)),
-        "ignored": [outline(zone) for zone in appliance.director.ignored],
+        "ignored": [outline(zone) for zone in appliance.selector.ignored],
         "limits": outline(reach._replace(bottom=reach.bottom + lift, top=reach.top + lift))
         if reach.span
         else [],
@@ -95,24 +99,29 @@ def _outline(zone: Zone, view: View) -> list[tuple[float, float]]:
 
 def _pulse(appliance: Appliance) -> dict[str, Any]:
     """A face has neither a rate nor a reason until its first window is over."""
-    senses, shot = appliance.senses, appliance.shot
-    faces, readings = shot.scene.faces if shot and senses.pulse_on else (), senses.readings
+    live_signals, shot = appliance.live_signals, appliance.shot
+    faces, readings = shot.scene.faces if shot and live_signals.pulse_on else (), live_signals.readings
 
     def of(face: Sighting) -> dict[str, Any]:
         reading = readings.get(face.track) or Reading(face.track, 0, 0)
         return {"name": face.name} | reading.summary()
 
-    return {"on": senses.pulse_on, "faces": [of(face) for face in faces if face.seen]}
+    return {"on": live_signals.pulse_on, "faces": [of(face) for face in faces if face.seen]}
 
 
 def _health(appliance: Appliance) -> dict[str, Any]:
-    now, head, vitals, outlets = time.monotonic(), appliance.rigging.head, appliance.vitals, appliance.outlets
+    now, head, health, output_manager = (
+        time.monotonic(),
+        appliance.head_manager.head,
+        appliance.health,
+        appliance.output_manager,
+    )
     recent = [latency for when, latency in appliance.timings.copy() if now - when < RECENT]
-    frame, info, eyes = appliance.frame, head and head.info, appliance.shelf.eyes
-    level = ear.level if (ear := outlets.ear.part) else None
-    encoder = outlets.broadcast.part and outlets.broadcast.part.encoder
+    frame, info, eyes = appliance.frame, head and head.info, appliance.reloader.eyes
+    level = ear.level if (ear := output_manager.ear.part) else None
+    encoder = output_manager.broadcast.part and output_manager.broadcast.part.encoder
     pipeline = appliance.pipeline
-    adopted = eyes and pipeline and pipeline.roster is eyes.roster
+    adopted = eyes and pipeline and pipeline.matcher is eyes.matcher
     return {
         "fps": round(len(recent) / RECENT, 1),
         "latency_ms": round(1000 * sum(recent) / len(recent)) if recent else None,
@@ -130,8 +139,8 @@ def _health(appliance: Appliance) -> dict[str, Any]:
         },
         "encoder": encoder and encoder.name_of_codec,
         "sound_db": None if level is None else round(level),
-        "celsius": vitals.celsius,
-        "under_voltage": vitals.under_voltage,
-        "free_bytes": vitals.free_bytes,
+        "celsius": health.celsius,
+        "under_voltage": health.under_voltage,
+        "free_bytes": health.free_bytes,
         "can_shut_down": runtime_file("poweroff") is not None,
     }

@@ -3,25 +3,29 @@
 from collections.abc import Callable
 
 from camop.follow.status import Reporter, Status
-from camop.follow.step import Shot
-from camop.follow.target_selector import Director
-from camop.service.head_manager import Rigging
+from camop.follow.step import FrameResult
+from camop.follow.target_selector import TargetSelector
+from camop.service.head_manager import HeadManager
 from camop.service.systemd import Notifier
 
 
-class Herald:
-    def __init__(self, director: Director, rigging: Rigging, tell: Callable[[str], object]) -> None:
-        self._director, self._rigging, self._tell = director, rigging, tell
+class StatusReporter:
+    def __init__(
+        self, selector: TargetSelector, head_manager: HeadManager, tell: Callable[[str], object]
+    ) -> None:
+        self._selector, self._head_manager, self._tell = selector, head_manager, tell
         self.status = self._shot_status = Status.STARTING
         self._reporting: object = None
         self._told: set[str] = set()
         self._notifier = Notifier()
 
-    def watch(self, shot: Shot) -> None:
-        rigging = self._rigging
-        if (rigging.mount, rigging.steering) != self._reporting:
-            self._reporting = rigging.mount, rigging.steering
-            self._reporter = Reporter(self._director, rigging.mount.reach if rigging.steering else None)
+    def watch(self, shot: FrameResult) -> None:
+        head_manager = self._head_manager
+        if (head_manager.mount, head_manager.steering) != self._reporting:
+            self._reporting = head_manager.mount, head_manager.steering
+            self._reporter = Reporter(
+                self._selector, head_manager.mount.reach if head_manager.steering else None
+            )
         self._shot_status = self._reporter.status(shot)
 
     def forget_shots(self) -> None:
@@ -39,11 +43,11 @@ class Herald:
         self._notifier.alive(self.status)
 
     def _status(self, faults: dict[str, str]) -> Status:
-        pilot = self._rigging.pilot
+        arbiter = self._head_manager.arbiter
         reasons = (
-            self._rigging.hindrance,
-            not pilot.following and Status.PAUSED,
-            pilot.manual and self._rigging.ready and Status.MANUAL,
+            self._head_manager.hindrance,
+            not arbiter.following and Status.PAUSED,
+            arbiter.manual and self._head_manager.ready and Status.MANUAL,
             "gallery" in faults and self._shot_status is Status.NOBODY_ENROLLED and Status.NO_GALLERY,
         )
         return next((reason for reason in reasons if isinstance(reason, Status)), self._shot_status)

@@ -21,9 +21,9 @@ PIVOT, MIDDLE = 22 + 16j, 56 + 56j  # the same point: in that picture, and in fa
 Y, X = np.mgrid[RIGID] - np.reshape((PIVOT.imag, PIVOT.real), (2, 1, 1))
 STEPS, SETTLED = 6, 0.05
 ALIKE = 0.75  # the least correlation with the face as it lately was
-RENEW = 0.25  # seconds between updates of that likeness
+RENEW = 0.25  # seconds between updates of that template
 ASTRAY = 7.0  # face units by which landmarks may keep disagreeing
-PATIENCE = 1.0  # seconds for which a face is held without the tracker's word
+TIMEOUT = 1.0  # seconds for which a face is held without the tracker's word
 MOST_FACES = 12
 MARKS = [complex(*mark) for mark in TEMPLATE]
 
@@ -77,24 +77,35 @@ class Held:
         return self.pose.cut(self.image, region, zoom)
 
 
-class Steadier:
+class Stabilizer:
     def __init__(self) -> None:
-        self._grips: dict[int, Grip] = {}
+        self._registrations: dict[int, FaceRegistration] = {}
 
     def hold(self, image: Image, time: float, faces: Sequence[Sighting]) -> list[Held]:
         """Call it for every frame. `faces` may be left empty between the tracker's looks."""
         seen = {face.track: face for face in faces if face.seen}
-        self._grips = {track: grip for track, grip in self._grips.items() if time - grip.seen_at < PATIENCE}
-        held = [grip.follow(image, time, seen.get(track)) for track, grip in self._grips.items()]
+        self._registrations = {
+            track: registration
+            for track, registration in self._registrations.items()
+            if time - registration.seen_at < TIMEOUT
+        }
+        held = [
+            registration.follow(image, time, seen.get(track))
+            for track, registration in self._registrations.items()
+        ]
         for face in sorted(seen.values(), key=lambda face: -face.box.area):
-            if face.landmarks and face.track not in self._grips and len(self._grips) < MOST_FACES:
-                self._grips[face.track] = grip = Grip(image, time, face)
-                held.append(Held(face, time, image, grip.pose, False))
+            if (
+                face.landmarks
+                and face.track not in self._registrations
+                and len(self._registrations) < MOST_FACES
+            ):
+                self._registrations[face.track] = registration = FaceRegistration(image, time, face)
+                held.append(Held(face, time, image, registration.pose, False))
         return held
 
 
-class Grip:
-    """Lucas-Kanade registration of one face against its own recent likeness."""
+class FaceRegistration:
+    """Lucas-Kanade registration of one face against its own recent template."""
 
     pose: Pose
     _pace: complex  # pixels a frame
@@ -142,7 +153,7 @@ class Grip:
         for _ in range(STEPS):
             pixels = moved[RIGID]
             contrast = cv2.meanStdDev(pixels)[1].item() + 1e-6
-            dx, dy, grow, turn, likeness = (it / contrast for it in (self._solver @ pixels.ravel()).tolist())
+            dx, dy, grow, turn, template = (it / contrast for it in (self._solver @ pixels.ravel()).tolist())
             shift, twist = complex(dx, dy), complex(grow, turn)
             if not abs(twist) < 0.5:
                 return None
@@ -150,18 +161,18 @@ class Grip:
             if abs(shift) + 12 * abs(twist) < SETTLED:
                 break
             moved = warp.picture(grey, width, height)
-        if likeness < ALIKE:
+        if template < ALIKE:
             return None
         if time - self._learnt_at > RENEW:
-            self._learn(cv2.addWeighted(self._likeness, 0.7, warp.picture(grey, width, height), 0.3, 0), time)
+            self._learn(cv2.addWeighted(self._template, 0.7, warp.picture(grey, width, height), 0.3, 0), time)
         return guess.after(HALVED).after(warp).after(HALVED.undone())
 
-    def _learn(self, likeness: Array, time: float) -> None:
+    def _learn(self, template: Array, time: float) -> None:
         """Prepare the least squares for a shift, growth and turn, whatever the brightness and contrast."""
-        self._likeness, self._learnt_at = likeness, time
-        across, down = (cv2.Sobel(likeness, -1, *way, ksize=1, scale=0.5)[RIGID] for way in ((1, 0), (0, 1)))
+        self._template, self._learnt_at = template, time
+        across, down = (cv2.Sobel(template, -1, *way, ksize=1, scale=0.5)[RIGID] for way in ((1, 0), (0, 1)))
         effects = np.reshape(
-            [across, down, across * X + down * Y, down * X - across * Y, likeness[RIGID]], (5, -1)
+            [across, down, across * X + down * Y, down * X - across * Y, template[RIGID]], (5, -1)
         )
         effects = effects - effects.mean(axis=1, keepdims=True, dtype=float)
         effects /= effects[-1].std() + 1e-6

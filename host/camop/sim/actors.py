@@ -9,12 +9,12 @@ from camop.core.geometry import Box, Image
 from camop.core.paths import PORTRAITS
 from camop.media.inputs import files_of, pictures_of
 from camop.people.enrolment import EVERY, MOST_KEPT, Enrolment
-from camop.people.matcher import Roster
-from camop.sim.sprites import Figure
+from camop.people.matcher import Matcher
+from camop.sim.sprites import Sprite
 from camop.vision.align import align
 from camop.vision.detector import Detector
 from camop.vision.eigenfaces import Eigenfaces
-from camop.vision.engine import Photos, standing_in
+from camop.vision.engine import FaceEngine, standing_in
 from camop.vision.face import main_face
 from camop.vision.litert import NetworkError
 from camop.vision.recognizer import Recognizer
@@ -24,12 +24,12 @@ GUESTS = (PORTRAITS / "grace-hopper.jpg", PORTRAITS / "cameraman.jpg")
 
 
 @dataclass(frozen=True)
-class Cast:
-    """The roster lives in memory: a simulation never touches the user's gallery."""
+class Actors:
+    """The matcher lives in memory: a simulation never touches the user's gallery."""
 
-    presenter: Figure
-    guests: list[Figure]
-    roster: Roster
+    presenter: Sprite
+    guests: list[Sprite]
+    matcher: Matcher
     detector: Detector
 
     @classmethod
@@ -40,42 +40,42 @@ class Cast:
         guests: Sequence[Path] = (),
         threads: int = 1,
         note: Callable[[str], object] = lambda _: None,
-    ) -> "Cast":
+    ) -> "Actors":
         if not presenter or not guests:
             note("Public-domain portraits fill the unnamed parts. They are few, so this proves little.")
         if not enrol:
             note("The presenter is enrolled from the very pictures that are shown, which is easy.")
-        photos, name = Photos(threads, note=note), "presenter" if presenter or enrol else "Eileen Collins"
+        photos, name = FaceEngine(threads, note=note), "presenter" if presenter or enrol else "Eileen Collins"
         files = files_of(enrol or presenter or PRESENTER)
         try:
-            roster = _enrolled(name, _chosen_faces(files, photos), photos.recognizer)
+            matcher = _enrolled(name, _chosen_faces(files, photos), photos.recognizer)
         except NetworkError as error:
             note(standing_in(error))
-            roster = _enrolled(name, _main_faces(files, photos), Eigenfaces())
+            matcher = _enrolled(name, _main_faces(files, photos), Eigenfaces())
         if not guests and photos.detector.name != "neural":
             guests = GUESTS[:1]  # the other is in profile, which only the network finds
         figures = [
-            Figure.load(path, photos.detector) for path in (presenter or PRESENTER, *(guests or GUESTS))
+            Sprite.load(path, photos.detector) for path in (presenter or PRESENTER, *(guests or GUESTS))
         ]
-        return cls(figures[0], figures[1:], roster, photos.detector)
+        return cls(figures[0], figures[1:], matcher, photos.detector)
 
-    def seated(self, guests: int) -> list[Figure]:
+    def seated(self, guests: int) -> list[Sprite]:
         """The presenter and so many guests, who come round again if there are too few."""
         return [self.presenter, *islice(cycle(self.guests), guests)]
 
 
-def _enrolled(name: str, crops: list[Image], recognizer: Recognizer) -> Roster:
-    return Roster.embedding(recognizer, lambda: ((name, crop) for crop in crops))
+def _enrolled(name: str, crops: list[Image], recognizer: Recognizer) -> Matcher:
+    return Matcher.embedding(recognizer, lambda: ((name, crop) for crop in crops))
 
 
-def _chosen_faces(files: list[Path], photos: Photos) -> list[Image]:
+def _chosen_faces(files: list[Path], photos: FaceEngine) -> list[Image]:
     enrolment = Enrolment(photos, photos.note)
     for file in files:
         enrolment.read(file)
     return [chosen.portrait.crop for chosen in enrolment.choose()]
 
 
-def _main_faces(files: list[Path], photos: Photos) -> list[Image]:
+def _main_faces(files: list[Path], photos: FaceEngine) -> list[Image]:
     """Eigenfaces cannot tell who is common to several pictures. These stand for an earlier enrolment."""
     images = (frame.image for file in files for frame in pictures_of(file, EVERY))
     found = ((image, main_face(photos.faces_in(image), Box.of(image))) for image in islice(images, MOST_KEPT))

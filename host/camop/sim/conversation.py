@@ -16,7 +16,7 @@ from camop.signals.speech.av_matcher import VOICED
 from camop.signals.speech.soundtrack import read_sound
 from camop.signals.speech.vad import RATE, Voice
 from camop.sim.scenarios import Script
-from camop.sim.sprites import LEFT, TOP, UNIT, Figure, cut_out
+from camop.sim.sprites import LEFT, TOP, UNIT, Sprite, cut_out
 from camop.sim.talking_face import babble, mouthing
 from camop.vision.detector import Detector
 from camop.vision.face import main_face
@@ -33,14 +33,14 @@ class Sentence(NamedTuple):
 
 
 class Conversation:
-    def __init__(self, script: Script, figures: Sequence[Figure], detector: Detector, seed: int) -> None:
+    def __init__(self, script: Script, figures: Sequence[Sprite], detector: Detector, seed: int) -> None:
         """`figures` are the presenter's and each guest's. Those here are the same people, talking."""
         random, steps = Random(seed), round(script.seconds / STEP) + 1
         self.sound = np.random.default_rng(seed).normal(0, ROOM_NOISE, steps * SAMPLES)
         self.figures = []
         for seat, figure in enumerate(figures):
             sentences, listening = _repertoire(figure, detector, random)
-            pictures = [Figure(listening, STEP).at((step + 0.5) * STEP) for step in range(steps)]
+            pictures = [Sprite(listening, STEP).at((step + 0.5) * STEP) for step in range(steps)]
             for turn in (turn for turn in script.turns if turn.seat == seat):
                 start, count = round(turn.start / STEP), round((turn.end - turn.start) / STEP)
                 said: list[Sentence] = []
@@ -55,7 +55,7 @@ class Conversation:
         return self.sound[round(start * RATE) : round(end * RATE)]
 
 
-def _repertoire(figure: Figure, detector: Detector, random: Random) -> tuple[list[Sentence], list[Image]]:
+def _repertoire(figure: Sprite, detector: Detector, random: Random) -> tuple[list[Sentence], list[Image]]:
     """What someone can say, and how they look while they listen."""
     if clips := list(islice(_recorded(figure, detector), MOST_CLIPS)):
         return [sentence for sentence, _ in clips], max((silent for _, silent in clips), key=len)
@@ -75,7 +75,7 @@ def _repertoire(figure: Figure, detector: Detector, random: Random) -> tuple[lis
     return sentences, [picture]
 
 
-def _recorded(figure: Figure, detector: Detector) -> Iterator[tuple[Sentence, list[Image]]]:
+def _recorded(figure: Sprite, detector: Detector) -> Iterator[tuple[Sentence, list[Image]]]:
     """The spoken part of each clip, and the silent pictures after it."""
     for file in filter(is_video, figure.files):
         sound, times = _sound_of(file), np.arange(0, LONGEST, STEP)

@@ -11,8 +11,8 @@ from camop.media.frame import Frame
 from camop.ptz.mount import Calibration
 from camop.sim.camera import Render
 from camop.sim.ground_truth import presenter_truth
-from camop.sim.hardware import Rig
-from camop.sim.runner import Trial
+from camop.sim.hardware import VirtualHardware
+from camop.sim.runner import Runner
 from camop.sim.scenarios import Script
 from camop.tracking.scene import Scene, Sighting
 
@@ -21,7 +21,7 @@ COST = 0.0015  # seconds a frame
 
 
 def detections_only(
-    script: Script, lens: Lens, seed: int, rig: Rig, slowdown: float = 1.0
+    script: Script, lens: Lens, seed: int, rig: VirtualHardware, slowdown: float = 1.0
 ) -> tuple[Render, See]:
     blank = np.broadcast_to(np.uint8(128), (lens.height, lens.width, 3))
     random, truth = Random(seed), None
@@ -43,7 +43,7 @@ def detections_only(
     return render, see
 
 
-class DetectionsOnly(Trial):
+class DetectionsOnly(Runner):
     """The plan must bring a calibration, since there is nothing to measure one from."""
 
     def _calibrate(self) -> Calibration:

@@ -12,7 +12,7 @@ from camop.sim.camera import Camera, Hardware, Render
 USB_DELAY = 0.0005
 
 
-class Rig:
+class VirtualHardware:
     """In lockstep: time passes only in `spend` and while waiting for a frame, so a seed fixes the outcome."""
 
     def __init__(self, hardware: Hardware, seed: int) -> None:

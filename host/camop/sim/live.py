@@ -6,10 +6,10 @@ from dataclasses import replace
 
 from camop.core.optics import Angles
 from camop.media.cameras import Frames
-from camop.sim.actors import Cast
+from camop.sim.actors import Actors
 from camop.sim.board import VirtualBoard
 from camop.sim.camera import Camera, Hardware
-from camop.sim.renderer import Studio
+from camop.sim.renderer import Renderer
 from camop.sim.scenarios import Script
 
 SETTLING = 0.02  # seconds after an exposure by which the board has surely been there
@@ -22,7 +22,7 @@ class LiveStudio:
         self,
         board: VirtualBoard,
         hardware: Hardware,
-        cast: Cast,
+        cast: Actors,
         seed: int,
         sensor: tuple[int, int] = (1280, 720),
     ) -> None:
@@ -38,7 +38,7 @@ class LiveStudio:
     def play(self, script: Script) -> float:
         """Returns when it begins."""
         self._scene = (
-            Studio(script, self.lens, self._cast.presenter, self._cast.guests, self._seed),
+            Renderer(script, self.lens, self._cast.presenter, self._cast.guests, self._seed),
             self._now(),
         )
         return self._scene[1] + self.board.origin

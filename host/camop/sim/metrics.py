@@ -11,7 +11,7 @@ from camop.core.geometry import Array
 from camop.core.optics import Angles, Lens, View
 from camop.core.zones import Zone
 from camop.follow.framing import dead_zone, pose_framing
-from camop.follow.step import Shot
+from camop.follow.step import FrameResult
 from camop.sim.ground_truth import Truth, presenter_truth, whose_head
 from camop.sim.scenarios import Script
 from camop.tracking.scene import Sighting
@@ -41,7 +41,7 @@ class Log:
         self.rows: list[Row] = []
         self._motion: list[Angles] = []
 
-    def add(self, shot: Shot, exposed: float) -> None:
+    def add(self, shot: FrameResult, exposed: float) -> None:
         time, view = exposed - self._start, View(self.lens, self._pose_at(exposed))
         while len(self._motion) * SAMPLE <= time:
             self._motion.append(self._pose_at(self._start + len(self._motion) * SAMPLE))

@@ -18,7 +18,7 @@ from camop.media.scaling import cut, resized
 from camop.sim import room, sprites
 from camop.sim.ground_truth import face_angles, face_width
 from camop.sim.scenarios import Light, Likeness, Script
-from camop.sim.sprites import Figure
+from camop.sim.sprites import Sprite
 from camop.sim.walking import Place, Walker
 
 SHUTTER = 0.01
@@ -61,9 +61,9 @@ class Canvas:
         cv2.add(cv2.multiply(area, cv2.bitwise_not(cover), scale=1 / 255), shown, area)
 
 
-class Studio:
+class Renderer:
     def __init__(
-        self, script: Script, lens: Lens, presenter: Figure, guests: Sequence[Figure], seed: int
+        self, script: Script, lens: Lens, presenter: Sprite, guests: Sequence[Sprite], seed: int
     ) -> None:
         self._script, self._lens, self._presenter = script, lens, presenter
         self._scale = radians(lens.focal)
@@ -115,7 +115,7 @@ class Studio:
         return across - np.float32(left + 0.5), down - np.float32(top + 0.5), extent
 
     def _stand(
-        self, canvas: Canvas, walker: Walker, figure: Figure, time: float, light: Light, panning: float
+        self, canvas: Canvas, walker: Walker, figure: Sprite, time: float, light: Light, panning: float
     ) -> None:
         place = walker.at(time)
         box = _figure_box(canvas, place)

@@ -39,12 +39,12 @@ def panorama(seed: int, pixels_a_degree: float) -> Image:
                 )
         elif kind == 1:  # bookshelves
             paint(pan, 8, width, 26, (74, 52, 38))
-            for shelf in range(5):
+            for reloader in range(5):
                 for book in np.arange(pan + 0.5, pan + width - 1, 0.8):
                     height = random.uniform(2.6, 4.2)
                     paint(
                         book,
-                        3 - 5 * shelf + height,
+                        3 - 5 * reloader + height,
                         0.65,
                         height,
                         random.uniform(40, 150) + random.uniform(-35, 60, 3),

@@ -8,19 +8,19 @@ from random import Random
 from camop.core.optics import View
 from camop.follow.controllers import CONTROLLERS, MakeController
 from camop.follow.pipeline import Pipeline
-from camop.follow.step import See, Shot, operate
-from camop.follow.target_selector import Director, Mode
+from camop.follow.step import FrameResult, See, operate
+from camop.follow.target_selector import Mode, TargetSelector
 from camop.media.frame import Frame
 from camop.ptz.calibrate import calibrate
 from camop.ptz.mount import Calibration, Mount
-from camop.signals.speech.active_speaker import Floor
-from camop.sim.actors import Cast
+from camop.signals.speech.active_speaker import ActiveSpeaker
+from camop.sim.actors import Actors
 from camop.sim.baselines import Motionless, Pid
 from camop.sim.camera import Hardware, Render
 from camop.sim.conversation import Conversation
-from camop.sim.hardware import Rig
+from camop.sim.hardware import VirtualHardware
 from camop.sim.metrics import Log
-from camop.sim.renderer import Studio
+from camop.sim.renderer import Renderer
 from camop.sim.scenarios import SCENARIOS, Script
 from camop.tracking.scene import Scene
 
@@ -49,16 +49,18 @@ class Plan:
         return SCENARIOS[self.scenario](Random(self.seed))
 
 
-class Trial:
+class Runner:
     """Go through `shots()`, and then read `log`."""
 
-    def __init__(self, plan: Plan, cast: Cast, note: Callable[[str], object] = lambda _: None) -> None:
+    def __init__(self, plan: Plan, cast: Actors, note: Callable[[str], object] = lambda _: None) -> None:
         self.plan, self._cast, self._note = plan, cast, note
-        self.director = Director(Mode.SPEAKER if plan.script().turns else Mode.PRESENTER, cast.roster.names)
+        self.selector = TargetSelector(
+            Mode.SPEAKER if plan.script().turns else Mode.PRESENTER, cast.matcher.names
+        )
 
-    def shots(self) -> Iterator[Shot]:
+    def shots(self) -> Iterator[FrameResult]:
         plan, script = self.plan, self.plan.script()
-        with closing(Rig(plan.hardware, plan.seed)) as self.rig:
+        with closing(VirtualHardware(plan.hardware, plan.seed)) as self.rig:
             rig = self.rig
             self.mount = Mount(rig.link, plan.calibration or self._calibrate())
             lens = plan.hardware.mounting.lens(*script.sensor)
@@ -77,9 +79,9 @@ class Trial:
             pass
         return self.log
 
-    def _studio(self, script: Script) -> Studio:
+    def _studio(self, script: Script) -> Renderer:
         lens = self.plan.hardware.mounting.lens(*script.sensor)
-        return Studio(script, lens, self._cast.presenter, self._cast.guests, self.plan.seed)
+        return Renderer(script, lens, self._cast.presenter, self._cast.guests, self.plan.seed)
 
     def _calibrate(self) -> Calibration:
         """In the empty room, at the small size to which calibration would shrink the picture anyway."""
@@ -90,12 +92,12 @@ class Trial:
 
     def _eyes(self, script: Script) -> tuple[Render, See]:
         detector = self._cast.detector
-        self.pipeline = pipeline = Pipeline(detector, self._cast.roster, self.director, self._note)
+        self.pipeline = pipeline = Pipeline(detector, self._cast.matcher, self.selector, self._note)
 
         def work() -> float:
             return (
                 detector.pixels_run * DETECTOR_PIXEL_COST
-                + self._cast.roster.recognizer.faces_run * EMBEDDING_COST
+                + self._cast.matcher.recognizer.faces_run * EMBEDDING_COST
             )
 
         def see(frame: Frame, time: float, view: View) -> Scene:
@@ -108,16 +110,16 @@ class Trial:
 
     def _talking(self, script: Script, see: See) -> tuple[Render, See]:
         """The microphone has heard all up to the exposure of each frame."""
-        cast, floor, start, heard = self._cast, Floor(), self.rig.now(), 0.0
+        cast, floor, start, heard = self._cast, ActiveSpeaker(), self.rig.now(), 0.0
         talk = Conversation(script, cast.seated(len(script.guests)), cast.detector, self.plan.seed)
 
         def see_and_hear(frame: Frame, time: float, view: View) -> Scene:
             nonlocal heard
             floor.listener.hear(start + heard, talk.between(heard, heard := max(time - start, heard)))
             scene = see(frame, time, view)
-            self.director.floor = floor.watch(frame.image, scene)
+            self.selector.floor = floor.watch(frame.image, scene)
             self.rig.spend(self.plan.slowdown * LIPS_COST * len(scene.faces))
             return scene
 
         lens = self.plan.hardware.mounting.lens(*script.sensor)
-        return Studio(script, lens, talk.figures[0], talk.figures[1:], self.plan.seed).render, see_and_hear
+        return Renderer(script, lens, talk.figures[0], talk.figures[1:], self.plan.seed).render, see_and_hear

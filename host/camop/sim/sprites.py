@@ -26,13 +26,13 @@ CLIP_STEP, PHOTO_STEP, MOST_PICTURES = 0.1, 4.0, 60
 
 
 @dataclass(frozen=True, eq=False)
-class Figure:
+class Sprite:
     pictures: list[Image]
     step: float  # seconds for which each shows
     files: tuple[Path, ...] = ()
 
     @classmethod
-    def load(cls, path: Path, detector: Detector) -> "Figure":
+    def load(cls, path: Path, detector: Detector) -> "Sprite":
         files = files_of(path)
         faces = list(islice((face for file in files for face in _faces_of(file, detector)), MOST_PICTURES))
         if not faces:
@@ -47,7 +47,7 @@ class Figure:
         picture = self.pictures[min(index, 2 * count - 1 - index)]
         return _turned(picture, turned, self.pictures[0]) if turned else picture
 
-    def dressed_like(self, other: "Figure") -> "Figure":
+    def dressed_like(self, other: "Sprite") -> "Sprite":
         clothes = other.pictures[0][CHIN:, ::-1]
         dressed = [
             np.vstack([p[:CHIN], cv2.addWeighted(p[CHIN:], 0.25, clothes, 0.75, 0)]) for p in self.pictures

@@ -3,17 +3,17 @@
 from collections.abc import Sequence
 
 from camop.core.geometry import Image
-from camop.tracking.roi_detector import Scout
+from camop.tracking.roi_detector import RoiDetector
 from camop.tracking.scene import Sighting
-from camop.vision.attributes import Describer, Description, Steadier
+from camop.vision.attributes import AttributeModel, Description, Steadier
 from camop.vision.detector import Detector
 
 EVERY = 0.25  # seconds
 
 
 class DescribedTracks:
-    def __init__(self, describer: Describer, detector: Detector) -> None:
-        self._describer, self._scout = describer, Scout(detector)
+    def __init__(self, describer: AttributeModel, detector: Detector) -> None:
+        self._describer, self._roi_detector = describer, RoiDetector(detector)
         self._tracks: dict[int, Steadier] = {}
 
     def update(self, image: Image, time: float, faces: Sequence[Sighting]) -> dict[int, Description]:
@@ -23,7 +23,7 @@ class DescribedTracks:
         for sighting in faces:
             steadier = self._tracks.get(sighting.track)
             due = sighting.seen and (not steadier or time - steadier.time >= EVERY)
-            face = self._scout.face_at(image, sighting.box) if due else None
+            face = self._roi_detector.face_at(image, sighting.box) if due else None
             if face and recognizer.usable(portrait := recognizer.portrait(image, face)):
                 if steadier:
                     steadier.add(self._describer(portrait), time)

@@ -20,7 +20,7 @@ def glimpse(image: Image, box: Box) -> Array:
     return small / (sqrt(small @ small) + 1e-3)
 
 
-class Glimpses:
+class ChangeGate:
     def __init__(self) -> None:
         self._last: Array = np.zeros(SIDE * SIDE * 3, np.float32)
         self._checked = self._last

@@ -7,7 +7,7 @@ from camop.core.optics import Angles
 COVERED = 200.0  # times the usual variance
 
 
-class Motion:
+class Kalman:
     """Both axes share one covariance. `agility` is the process noise over the measurement's, per s^1.5."""
 
     def __init__(self, time: float, angles: Angles, agility: float, first_doubt: float = 400.0) -> None:

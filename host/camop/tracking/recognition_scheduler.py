@@ -3,13 +3,13 @@
 from collections.abc import Iterable
 
 from camop.core.geometry import Box, Image
-from camop.people.matcher import Roster
+from camop.people.matcher import Matcher
 from camop.tracking.change_gate import glimpse
 from camop.tracking.identity import Identifier, Identity, Verdict
-from camop.tracking.roi_detector import Scout
+from camop.tracking.roi_detector import RoiDetector
 from camop.tracking.track import Track
 from camop.vision.face import Face
-from camop.vision.recognizer import Portrait
+from camop.vision.recognizer import AlignedFace
 
 RECHECK, RECHECK_UNSURE = 2.0, 0.25  # seconds
 SURPRISE = 0.5  # of misfit
@@ -19,28 +19,28 @@ CHECKS_A_SECOND, URGENT_CHECKS_A_SECOND, CHECKS_AT_ONCE = 2.0, 45.0, 4.0  # of u
 CHECKS_AT_FIRST = 12
 
 
-class Namer:
-    def __init__(self, roster: Roster, scout: Scout) -> None:
-        self.identifier, self._roster, self._scout = Identifier(roster), roster, scout
+class RecognitionScheduler:
+    def __init__(self, matcher: Matcher, roi_detector: RoiDetector) -> None:
+        self.identifier, self._matcher, self._roi_detector = Identifier(matcher), matcher, roi_detector
         self._credit: float = CHECKS_AT_FIRST
 
-    def adopt(self, roster: Roster, scout: Scout, tracks: Iterable[Track]) -> None:
+    def adopt(self, matcher: Matcher, roi_detector: RoiDetector, tracks: Iterable[Track]) -> None:
         """Everyone is looked at again. Whoever is still enrolled keeps their name until then."""
-        self.identifier.adopt(roster)
-        self._roster, self._scout = roster, scout
+        self.identifier.adopt(matcher)
+        self._matcher, self._roi_detector = matcher, roi_detector
         for track in tracks:
             name = track.identity.name
             track.identity = (
-                Identity(name, checks=1, verdict=Verdict.SAME) if name in roster.names else Identity()
+                Identity(name, checks=1, verdict=Verdict.SAME) if name in matcher.names else Identity()
             )
 
     def begin(self, image: Image, time: float) -> None:
         self._image, self._time = image, time
-        self._portraits: dict[Face, Portrait] = {}
+        self._portraits: dict[Face, AlignedFace] = {}
 
-    def judge(self, track: Track, face: Face, misfit: float, contested: bool) -> Verdict:
+    def judge(self, track: Track, face: Face, cost: float, contested: bool) -> Verdict:
         """SAME if the track may take this face. `contested`: it might as well be another track's."""
-        doubtful = contested or misfit > SURPRISE or not track.seen
+        doubtful = contested or cost > SURPRISE or not track.seen
         identity = track.identity
         returning = self._time - track.seen_at > BLINK and not track.seen
         if identity.name is None:
@@ -57,7 +57,7 @@ class Namer:
             identity.glimpses.take(look, checked=False)
             return Verdict.SAME
         verdict = self.identifier.judge(identity, self._portrait(face), contested)
-        must_prove = contested or returning or (doubtful and not track.clear) or misfit > 2 * SURPRISE
+        must_prove = contested or returning or (doubtful and not track.clear) or cost > 2 * SURPRISE
         if verdict is Verdict.OTHER or (verdict is Verdict.UNSURE and must_prove):
             return verdict
         identity.verdict, identity.checked_at = verdict, self._time
@@ -67,7 +67,7 @@ class Namer:
     def name_strangers(self, tracks: Iterable[Track], effort: float, urgent: bool) -> list[Track]:
         """Spend the allowance on unnamed tracks, longest waiting first. Returns guests newly named."""
         changed: list[Track] = []
-        if not self._roster.names:
+        if not self._matcher.names:
             return changed
         rate = URGENT_CHECKS_A_SECOND if urgent else CHECKS_A_SECOND
         unnamed = [track for track in tracks if track.seen_at == self._time and not track.identity.name]
@@ -76,7 +76,7 @@ class Namer:
             whole = track.clear and track.box.share_inside(Box.of(self._image)) > 0.95
             if whole and not identity.whole:  # the first good look at it
                 identity.checks = min(identity.checks, 1)
-            due = self._time - identity.checked_at >= _patience(identity, urgent)
+            due = self._time - identity.checked_at >= _timeout(identity, urgent)
             if free or (due and self._credit >= 1):
                 self._credit -= not free
                 was_guest = identity.guest
@@ -95,14 +95,14 @@ class Namer:
                 if track.identity.portrait and track.seen:
                     self.identifier.seen_beside(name, track.identity)
 
-    def _portrait(self, face: Face) -> Portrait:
+    def _portrait(self, face: Face) -> AlignedFace:
         if face not in self._portraits:
-            sharp = self._scout.face_at(self._image, face.box) or face
-            self._portraits[face] = self._roster.recognizer.portrait(self._image, sharp)
+            sharp = self._roi_detector.face_at(self._image, face.box) or face
+            self._portraits[face] = self._matcher.recognizer.portrait(self._image, sharp)
         return self._portraits[face]
 
 
-def _patience(identity: Identity, urgent: bool) -> float:
+def _timeout(identity: Identity, urgent: bool) -> float:
     """Seconds until an unnamed face is worth another embedding. Each one that names nobody lengthens it."""
     wait = (0.25 if identity.guest else 0.015) * 2.0 ** min(identity.checks, 8)
     return min(wait, 2.0) if urgent else min((30 if identity.guest else 16) * wait, 30.0)

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 
 from camop.core.geometry import Box, Image
-from camop.tracking.tile_scheduler import Search, around
-from camop.vision.detector import Detector, Look
+from camop.tracking.tile_scheduler import TileScheduler, around
+from camop.vision.detector import Detector, Roi
 from camop.vision.face import Face, distinct, same_face
 
 KEEP_SCORE = 0.35  # enough to carry a track on; starting one takes the detector's own threshold
@@ -12,10 +12,10 @@ CLOSE, WIDE, SHARP = (2.3, 64), (4.4, 96), (2.0, 96)  # looks: faces across, and
 MOST_NEWCOMERS = 8  # in one frame, after the first
 
 
-class Scout:
+class RoiDetector:
     def __init__(self, detector: Detector) -> None:
         self.detector = detector
-        self._searches: dict[tuple[int, ...], Search] = {}
+        self._searches: dict[tuple[int, ...], TileScheduler] = {}
 
     def find(
         self,
@@ -27,13 +27,13 @@ class Scout:
     ) -> list[Face]:
         """`expected` boxes come with whether a miss is worth a wider look. `known` faces are left alone."""
         if first := image.shape not in self._searches:
-            self._searches = {image.shape: Search(image.shape[1], image.shape[0])}
+            self._searches = {image.shape: TileScheduler(image.shape[1], image.shape[0])}
         search = self._searches[image.shape].looks(effort, urgent)
         return self.find_by(search, image, expected, known, None if first else MOST_NEWCOMERS)
 
     def find_by(
         self,
-        search: Iterable[Look],
+        search: Iterable[Roi],
         image: Image,
         expected: Sequence[tuple[Box, bool]],
         known: Sequence[Box],
@@ -43,13 +43,13 @@ class Scout:
         faces: list[Face] = []
         hints: list[Face] = []  # seen too small or cut off: each needs a close look of its own
 
-        def look_at(look: Look) -> None:
+        def look_at(look: Roi) -> None:
             for face in self.detector.look(image, look, KEEP_SCORE):
                 (faces if face.box.share_inside(look.region) > 0.9 else hints).append(face)
 
-        for box, insist in expected:
+        for box, widen in expected:
             look_at(around(box, *CLOSE))
-            if insist and not any(same_face(box, face.box, 0.15) for face in faces):
+            if widen and not any(same_face(box, face.box, 0.15) for face in faces):
                 look_at(around(box, *WIDE))
         for look in search:
             hints += self.detector.look(image, look, least_hint)

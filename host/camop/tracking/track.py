@@ -7,7 +7,7 @@ from statistics import median
 from camop.core.geometry import Box
 from camop.core.optics import Angles, View
 from camop.tracking.identity import Identity
-from camop.tracking.kalman import Motion
+from camop.tracking.kalman import Kalman
 from camop.tracking.scene import Sighting
 from camop.vision.face import Face
 
@@ -22,7 +22,7 @@ class Track:
         self.number = number
         self.identity = Identity()
         self.angles = view.to_room(face.box.centre)
-        self.motion = Motion(time, self.angles, AGILITY)
+        self.motion = Kalman(time, self.angles, AGILITY)
         self.face = face  # as last seen
         self.box = face.box  # where it is, or is expected, in the present frame
         self.seen_at = self.looked_at = time
@@ -66,7 +66,7 @@ class Track:
         (x0, y0), (x1, y1) = self.box.centre, box.centre
         return hypot(x1 - x0, y1 - y0) / max(self.box.size, box.size)
 
-    def misfit(self, time: float, box: Box) -> float:
+    def cost(self, time: float, box: Box) -> float:
         """0 for a face just where and as large as expected; infinite for one that cannot be this track's."""
         unplaced, gap = time - self.motion.time, self.gap(box)
         growth = abs(log(box.size / self.box.size))

@@ -8,16 +8,16 @@ from typing import NamedTuple
 from camop.core.geometry import Box, Image, clamp
 from camop.core.optics import View
 from camop.media.frame import Frame
-from camop.people.matcher import Roster
+from camop.people.matcher import Matcher
 from camop.tracking.identity import Verdict
-from camop.tracking.recognition_scheduler import Namer
-from camop.tracking.roi_detector import Scout
+from camop.tracking.recognition_scheduler import RecognitionScheduler
+from camop.tracking.roi_detector import RoiDetector
 from camop.tracking.scene import Sighting
 from camop.tracking.template_tracker import Shoulders
 from camop.tracking.track import Track
-from camop.vision.detector import Detector, Look
+from camop.vision.detector import Detector, Roi
 from camop.vision.face import Face, same_face
-from camop.vision.recognizer import Portrait
+from camop.vision.recognizer import AlignedFace
 
 GLANCE_MOVING, GLANCE_STANDING, GLANCES_A_FRAME = 0.095, 0.39, 2  # at those not followed; seconds apart
 MOST_TRACKS = 200
@@ -33,7 +33,7 @@ STALING, COVERED_PENALTY = 0.15, 0.3  # off a snapshot's score: each second; for
 
 
 class Fit(NamedTuple):
-    misfit: float
+    cost: float
     track: Track
     face: Face
 
@@ -47,9 +47,9 @@ class Snapshot(NamedTuple):
 
 
 class Tracker:
-    def __init__(self, detector: Detector, roster: Roster) -> None:
-        self._scout = Scout(detector)
-        self._namer = Namer(roster, self._scout)
+    def __init__(self, detector: Detector, matcher: Matcher) -> None:
+        self._roi_detector = RoiDetector(detector)
+        self._namer = RecognitionScheduler(matcher, self._roi_detector)
         self._tracks: list[Track] = []
         self._numbers = count(1)
         self._followed: Track | None = None
@@ -58,12 +58,12 @@ class Tracker:
         self._time = -inf
         self._view: View | None = None
 
-    def adopt(self, detector: Detector, roster: Roster) -> None:
-        if detector is not self._scout.detector:
-            self._scout = Scout(detector)
-        self._namer.adopt(roster, self._scout, self._tracks)
+    def adopt(self, detector: Detector, matcher: Matcher) -> None:
+        if detector is not self._roi_detector.detector:
+            self._roi_detector = RoiDetector(detector)
+        self._namer.adopt(matcher, self._roi_detector, self._tracks)
 
-    def confirmed(self) -> list[tuple[str, Portrait]]:
+    def confirmed(self) -> list[tuple[str, AlignedFace]]:
         """The latest faces that the gallery itself has confirmed."""
         return list(self._namer.identifier.confirmed)
 
@@ -89,7 +89,9 @@ class Tracker:
         effort = min(elapsed + turned / TURNING * (not urgent), 0.1) / (1 + frame.skipped) ** 2
         unwatched = [track for track in shown if track.seen and track not in watched]
         expected = [(track.box, track.seen or track is followed) for track in watched]
-        faces = self._scout.find(frame.image, expected, [track.box for track in unwatched], effort, urgent)
+        faces = self._roi_detector.find(
+            frame.image, expected, [track.box for track in unwatched], effort, urgent
+        )
         self._share_out(faces, frame.image, view, unwatched)
         for track in watched:
             track.looked_at = time
@@ -106,7 +108,7 @@ class Tracker:
         return tuple(track.sighting(time, view) for track in self._tracks if self._reported(track, view))
 
     def review(
-        self, image: Image, time: float, search: Iterable[Look], unchanged: Container[int]
+        self, image: Image, time: float, search: Iterable[Roi], unchanged: Container[int]
     ) -> list[Track]:
         """For a recording, seen a few times a second: every track gets a look, unless it is `unchanged`.
 
@@ -118,7 +120,9 @@ class Tracker:
         for track in self._tracks:
             track.see(time, track.face, view) if track in still else track.predict(time, view)
         expected = [(track.box, track.seen) for track in self._tracks if track not in still]
-        faces = self._scout.find_by(search, image, expected, [t.box for t in still], MOST_TRACKS, FAINT_HINT)
+        faces = self._roi_detector.find_by(
+            search, image, expected, [t.box for t in still], MOST_TRACKS, FAINT_HINT
+        )
         self._share_out(faces, image, view, still)
         return list(self._tracks)
 
@@ -148,17 +152,17 @@ class Tracker:
 
     def _glance_due(self, track: Track) -> bool:
         if self._followed is None and track.identity.name:
-            return True  # one of two matches, perhaps: the director is waiting to see which moves
+            return True  # one of two matches, perhaps: the selector is waiting to see which moves
         settled = track.seen and track.standing
         return self._time - track.looked_at >= (GLANCE_STANDING if settled else GLANCE_MOVING)
 
     def _owners(self, faces: list[Face], unwatched: list[Track]) -> dict[Face, Track | None]:
         """Give each face to the track that it fits best, if its identity allows. None: no telling."""
         fits = [
-            Fit(track.misfit(self._time, face.box), track, face) for track in self._tracks for face in faces
+            Fit(track.cost(self._time, face.box), track, face) for track in self._tracks for face in faces
         ]
-        fits = [fit for fit in fits if fit.misfit < (1 if fit.track in unwatched else inf)]
-        fits.sort(key=lambda fit: fit.misfit)
+        fits = [fit for fit in fits if fit.cost < (1 if fit.track in unwatched else inf)]
+        fits.sort(key=lambda fit: fit.cost)
         likely: dict[Track, Face] = {}
         for _, track, face in fits:
             if track not in likely and face not in likely.values():
@@ -166,26 +170,28 @@ class Tracker:
         owners: dict[Face, Track | None] = {}
         # Named tracks choose first, and may take a face from a better fit if it proves to be theirs.
         fits.sort(key=lambda fit: (not fit.track.identity.name, likely.get(fit.track) is not fit.face))
-        for misfit, track, face in fits:
+        for cost, track, face in fits:
             if not owners.get(face) and track not in owners.values():
                 rivals = (
                     fit
                     for fit in fits
                     if fit.face is face and fit.track is not track and fit.track not in likely
                 )
-                contested = likely.get(track) is not face or any(
-                    fit.misfit < misfit + CONTEST for fit in rivals
-                )
-                verdict = self._namer.judge(track, face, misfit, contested)
+                contested = likely.get(track) is not face or any(fit.cost < cost + CONTEST for fit in rivals)
+                verdict = self._namer.judge(track, face, cost, contested)
                 if verdict is Verdict.SAME:
                     owners[face] = track
-                elif verdict is Verdict.UNSURE and misfit < 1 and self._time - track.motion.time < COAST:
+                elif verdict is Verdict.UNSURE and cost < 1 and self._time - track.motion.time < COAST:
                     owners[face] = None
         return owners
 
     def _is_newcomer(self, face: Face, unwatched: list[Track]) -> bool:
         known = any(same_face(track.box, face.box, 0.2) for track in unwatched)
-        return face.score >= self._scout.detector.min_score and not known and len(self._tracks) < MOST_TRACKS
+        return (
+            face.score >= self._roi_detector.detector.min_score
+            and not known
+            and len(self._tracks) < MOST_TRACKS
+        )
 
     def _keep_hold(self, track: Track, image: Image, view: View, elapsed: float) -> None:
         """While the followed face is hidden, place it by the head and shoulders."""

@@ -9,7 +9,7 @@ from camop.core.geometry import Array, clamp
 from camop.vision.classifier import softmax
 from camop.vision.features import OpenRecognizer
 from camop.vision.litert import NetworkError, read_model
-from camop.vision.recognizer import Portrait
+from camop.vision.recognizer import AlignedFace
 
 MIDDLE_AGE, YEARS = 40.0, 8.0  # the network's age is counted from here, in steps of this
 SMILE_MEMORY = 0.4  # seconds
@@ -32,13 +32,13 @@ class Description(NamedTuple):
         return f"looks {self.gender}, about {self.age:.0f}{', smiling' if self.smile >= 0.5 else ''}"
 
 
-class Describer:
+class AttributeModel:
     def __init__(self, recognizer: OpenRecognizer, folder: Path | None = None) -> None:
         entry, content = read_model("describer", folder)
         self.recognizer, self.hash = recognizer, str(entry["sha256"])
         self._head, _ = recognizer.head(content, entry["path"], "Run `make heads`.")
 
-    def __call__(self, portrait: Portrait) -> Description:
+    def __call__(self, portrait: AlignedFace) -> Description:
         outputs = self._head(_looks(portrait))
         female, smile = (1 / (1 + np.exp(-outputs[1:]))).tolist()
         return Description(clamp(MIDDLE_AGE + YEARS * float(outputs[0]), 0, 110), female, smile)
@@ -69,11 +69,11 @@ class Categoriser:
         if not self._classes:
             raise NetworkError(f"{source}: not a categoriser. Make one with `camop train-categories`.")
 
-    def __call__(self, portrait: Portrait) -> Category:
+    def __call__(self, portrait: AlignedFace) -> Category:
         chances = softmax(self._head(_looks(portrait)))
         return Category(self._classes[chances.argmax()], float(chances.max()))
 
 
-def _looks(portrait: Portrait) -> Array:
+def _looks(portrait: AlignedFace) -> Array:
     assert portrait.looks is not None, "only an OpenRecognizer's portraits can be described"
     return portrait.looks

@@ -13,7 +13,7 @@ def softmax(logits: Array) -> Array:
     return np.asarray(raised / raised.sum(-1, keepdims=True))
 
 
-class Head:
+class Classifier:
     """Callable from any thread."""
 
     def __init__(self, content: bytes) -> None:

@@ -5,7 +5,7 @@ import numpy as np
 
 from camop.core.geometry import Array, Image
 from camop.vision.npz_models import learnt
-from camop.vision.recognizer import Portrait, Recognizer
+from camop.vision.recognizer import AlignedFace, Recognizer
 
 SIDE = 64
 HOG = cv2.HOGDescriptor((SIDE, SIDE), (16, 16), (8, 8), (8, 8), 12, _signedGradient=True)
@@ -30,8 +30,8 @@ class Eigenfaces(Recognizer):
         self._mean, self._faces = model["mean"], model["faces"]
         self.same, self.known = model["thresholds"].tolist()
 
-    def embed(self, crop: Image) -> Portrait:
+    def embed(self, crop: Image) -> AlignedFace:
         vector = (gradients(crop) - self._mean) @ self._faces
-        return Portrait(
+        return AlignedFace(
             crop, vector / max(np.linalg.norm(vector), 1e-6), GOOD * bool(crop[30:108, 20:92].std() > BLANK)
         )

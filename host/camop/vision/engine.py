@@ -7,17 +7,17 @@ from camop.core.geometry import Box, Image
 from camop.core.paths import in_use
 from camop.errors import CamopError
 from camop.media.stills import read_image
-from camop.vision.attributes import Describer
+from camop.vision.attributes import AttributeModel
 from camop.vision.detector import Detector
 from camop.vision.eigenfaces import Eigenfaces
 from camop.vision.face import Face, main_face
 from camop.vision.fallback import Fallback
 from camop.vision.features import OpenRecognizer
 from camop.vision.litert import NetworkError
-from camop.vision.recognizer import NeuralRecognizer, Portrait, Recognizer
+from camop.vision.recognizer import AlignedFace, NeuralRecognizer, Recognizer
 
 
-class Photos:
+class FaceEngine:
     def __init__(
         self,
         threads: int = 1,
@@ -43,10 +43,10 @@ class Photos:
         return opened
 
     @cached_property
-    def describer(self) -> Describer:
-        return Describer(self.opened, self.models)
+    def describer(self) -> AttributeModel:
+        return AttributeModel(self.opened, self.models)
 
-    def accept_eigenfaces(self) -> "Photos":
+    def accept_eigenfaces(self) -> "FaceEngine":
         """Let them stand in if the recognizer cannot run. That is for following alone."""
         try:
             self.recognizer  # noqa: B018
@@ -72,11 +72,11 @@ class Photos:
             else self.detector.detect(image, self._min_score)
         )
 
-    def subject(self, file: str) -> Portrait:
+    def subject(self, file: str) -> AlignedFace:
         """The face that the photo is of."""
         return self.subject_of(read_image(file), file)
 
-    def subject_of(self, image: Image, source: object) -> Portrait:
+    def subject_of(self, image: Image, source: object) -> AlignedFace:
         if face := main_face(self.faces_in(image), Box.of(image)):
             return self.recognizer.portrait(image, face)
         raise CamopError(

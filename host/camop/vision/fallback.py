@@ -5,7 +5,7 @@ from functools import cached_property
 from pathlib import Path
 
 from camop.core.geometry import Image
-from camop.vision.detector import Detector, Look
+from camop.vision.detector import Detector, Roi
 from camop.vision.face import Face
 from camop.vision.litert import NetworkError
 from camop.vision.neural_detector import NeuralDetector
@@ -32,7 +32,7 @@ class Fallback(Detector):
 
         return Cascade()
 
-    def look(self, image: Image, look: Look, min_score: float) -> list[Face]:
+    def look(self, image: Image, look: Roi, min_score: float) -> list[Face]:
         self.pixels_run += look.width * look.height
         return self._either(lambda detector: detector.look(image, look, min_score))
 

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from camop.core.geometry import Image
-from camop.vision.classifier import Head
+from camop.vision.classifier import Classifier
 from camop.vision.litert import NetworkError, Output
-from camop.vision.recognizer import NeuralRecognizer, Portrait
+from camop.vision.recognizer import AlignedFace, NeuralRecognizer
 
 FORMAT = 1  # of what a head's file says about itself
 
@@ -25,12 +25,12 @@ class OpenRecognizer(NeuralRecognizer):
 
     def head(
         self, content: bytes, source: object, cure: str = "Train it again."
-    ) -> tuple[Head, dict[str, Any]]:
+    ) -> tuple[Classifier, dict[str, Any]]:
         """A head that was trained on these looks, and its label."""
         from ai_edge_litert.schema_py_generated import Model
 
         try:
-            head = Head(content)
+            head = Classifier(content)
             label = json.loads(Model.GetRootAs(content).Description())
             version, recognizer = label["format"], label["recognizer"]
         except (NetworkError, ValueError, TypeError, KeyError) as error:
@@ -41,7 +41,7 @@ class OpenRecognizer(NeuralRecognizer):
             raise NetworkError(f"{source}: trained for another recognizer. {cure}")
         return head, label
 
-    def _portrait(self, crop: Image, outputs: list[Output]) -> Portrait:
+    def _portrait(self, crop: Image, outputs: list[Output]) -> AlignedFace:
         return replace(super()._portrait(crop, outputs), looks=outputs[0].all())
 
 

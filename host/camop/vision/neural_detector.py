@@ -9,7 +9,7 @@ import numpy as np
 
 from camop.core.geometry import Array, Box, Image
 from camop.media.scaling import cut
-from camop.vision.detector import MOST_PIXELS, Detector, Look
+from camop.vision.detector import MOST_PIXELS, Detector, Roi
 from camop.vision.face import Face, distinct
 from camop.vision.litert import Network
 
@@ -33,18 +33,18 @@ class NeuralDetector(Detector):
         self.min_score = self.network.thresholds["score"]
         self.overlap = self.network.thresholds["overlap"]
 
-    def look(self, image: Image, look: Look, min_score: float) -> list[Face]:
+    def look(self, image: Image, look: Roi, min_score: float) -> list[Face]:
         return _faces(self._rows(image, look, min_score))
 
     def detect(self, image: Image, min_score: float | None = None) -> list[Face]:
         min_score = self.min_score if min_score is None else max(min_score, WEAKEST)
         picture = Box.of(image)
         scale = min(sqrt(MOST_PIXELS / picture.area), max(1, LEAST_SIDE / max(picture.w, picture.h)))
-        rows = self._rows(image, Look.over(picture, scale), min(min_score, HINT))
+        rows = self._rows(image, Roi.over(picture, scale), min(min_score, HINT))
         rows = self._with_small_faces(image, rows, scale, min_score)
         faces = _faces(rows[rows[:, 4] >= min_score])
         while min(picture.w, picture.h) * scale > LARGE_FACE:
-            wider = self.look(image, Look.over(picture, scale / STEP_BACK), max(min_score, HINT))
+            wider = self.look(image, Roi.over(picture, scale / STEP_BACK), max(min_score, HINT))
             if large := [face for face in wider if face.box.size * scale > LARGE_FACE]:
                 faces = distinct(faces + large, self.overlap)
             scale /= STEP_BACK
@@ -66,7 +66,7 @@ class NeuralDetector(Detector):
                 (hints.min(0) + hints.max(0)) / 2, *(centres[doubt.argmax()] + [[-reach], [reach]])
             )
             found = self._rows(
-                image, Look.over(Box.around(tuple(middle), side, side), ZOOM * scale), min_score
+                image, Roi.over(Box.around(tuple(middle), side, side), ZOOM * scale), min_score
             )
             inside = np.abs(found[:, :2] + found[:, 2:4] / 2 - middle).max(1) < 1.1 * reach
             closer.append(found[inside & (found[:, 2] * scale < 1.5 * SMALL_FACE)])
@@ -75,7 +75,7 @@ class NeuralDetector(Detector):
             doubt[covered] = 0
         return self._suppressed(np.concatenate([rows[kept], *closer])) if closer else rows
 
-    def _rows(self, image: Image, look: Look, min_score: float) -> Array:
+    def _rows(self, image: Image, look: Roi, min_score: float) -> Array:
         region = look.region
         outputs = self.network.run(cut(image, region, look.width, look.height))
         least_logit = log(min_score / max(1 - min_score, 1e-9))
@@ -109,7 +109,7 @@ def _cells(rows: int, columns: int, stride: int) -> Array:
     return np.stack([x, y, np.full_like(x, stride)], axis=1)
 
 
-def _decoded(cells: Array, look: Look) -> Array:
+def _decoded(cells: Array, look: Roi) -> Array:
     """Rows from the network's numbers, which are followed by each cell's centre and stride."""
     stride = cells[:, 17:] * (look.region.w / look.width, look.region.h / look.height)
     centre = cells[:, 15:17] * stride + look.region[:2]

@@ -52,11 +52,11 @@ def imitation_loss(recognizer: Recognizer, teacher: Teacher, faces: Tensor, othe
 def identity_losses(recognizer: Recognizer, centres: Tensor, faces: Tensor, people: Tensor) -> Losses:
     """A cosine margin between people. The length learns how near the face is to its person: its quality."""
     embeddings = _embedded(recognizer, _spoilt(_varied(augment.from_pixels(faces))))
-    likeness = functional.normalize(embeddings) @ functional.normalize(centres).T
+    similarity = functional.normalize(embeddings) @ functional.normalize(centres).T
     own = functional.one_hot(people, len(centres)).bool()
     return {
-        "identity": functional.cross_entropy(SHARPNESS * (likeness - MARGIN * own), people),
-        "quality": functional.mse_loss(embeddings.norm(dim=1), likeness[own].detach().clamp(min=0)),
+        "identity": functional.cross_entropy(SHARPNESS * (similarity - MARGIN * own), people),
+        "quality": functional.mse_loss(embeddings.norm(dim=1), similarity[own].detach().clamp(min=0)),
     }
 
 

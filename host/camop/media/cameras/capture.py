@@ -14,7 +14,7 @@ STALE, HUNG = 1.0, 2.0  # seconds without a frame before it is a fault; before t
 MOST_STUCK = 4  # readers that a driver has never let go
 
 
-class Feed:
+class Capture:
     """It hands over only the newest frame, so a slow reader never builds a queue. `tap` sees every one."""
 
     def __init__(
@@ -44,9 +44,9 @@ class Feed:
     def close(self) -> None:
         self._reader.close(HUNG)
 
-    def next(self, patience: float) -> Frame | None:
+    def next(self, timeout: float) -> Frame | None:
         with self._changed:
-            self._changed.wait_for(lambda: self._waiting, patience)
+            self._changed.wait_for(lambda: self._waiting, timeout)
             frame, self._waiting = self._waiting, None
         if self._live and self._flowing and self.arrived and time.monotonic() - self.arrived > HUNG:
             self._stuck = [reader for reader in self._stuck if reader.alive]

@@ -16,7 +16,7 @@ from camop.media.frame import Frame
 
 RATE = 30
 WIDEST, SMALL = 2304, 640
-PATIENCE = 1.5  # seconds; by default a capture waits for ever
+TIMEOUT = 1.5  # seconds; by default a capture waits for ever
 CONTINUOUS_FOCUS = 2
 AUTOMATIC = ("AeEnable", "AwbEnable")
 
@@ -94,7 +94,7 @@ def _full_view(modes: list[dict[str, Any]]) -> dict[str, Any]:
 
 def _capture(camera: Any) -> Frame:
     try:
-        request = camera.capture_request(wait=PATIENCE)
+        request = camera.capture_request(wait=TIMEOUT)
     except TimeoutError:
         camera.cancel_all_and_flush()  # or closing would wait too
         raise

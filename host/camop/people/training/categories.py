@@ -12,9 +12,9 @@ from camop.media.stills import files_in, is_still
 from camop.people.training.augment import jittered
 from camop.people.training.mlp import Recipe, Softmax, fit
 from camop.people.training.tflite_export import to_tflite
-from camop.vision.classifier import Head
-from camop.vision.engine import Photos
-from camop.vision.recognizer import Portrait
+from camop.vision.classifier import Classifier
+from camop.vision.engine import FaceEngine
+from camop.vision.recognizer import AlignedFace
 
 RECIPE = Recipe(hidden=(48,), epochs=8, rate=1e-3, l2=3e-3, dropout=0.3)
 FEWEST, MOST_PHOTOS, MOST_CLASSES = 5, 10_000, 100  # photos in a class; in all
@@ -30,9 +30,9 @@ class Taught(NamedTuple):
     failed: bool  # some photo was of no use
 
 
-def teach(folder: Path, photos: Photos, note: Callable[[str], object]) -> Taught:
+def teach(folder: Path, photos: FaceEngine, note: Callable[[str], object]) -> Taught:
     files, recognizer = _classes(folder), photos.opened
-    faces: list[tuple[int, Portrait]] = []
+    faces: list[tuple[int, AlignedFace]] = []
     for label, paths in enumerate(files.values()):
         for path in paths:
             try:
@@ -54,7 +54,7 @@ def teach(folder: Path, photos: Photos, note: Callable[[str], object]) -> Taught
 
     held, accuracy = _held_out(portraits, recognizer.known, chance), None
     if held.any() and len(set(labels[~held])) == len(files):
-        head = Head(trained(np.tile(~held, copies + 1)))
+        head = Classifier(trained(np.tile(~held, copies + 1)))
         right = np.array([head(row).argmax() for row in looks[: len(held)][held]]) == labels[held]
         accuracy = float(np.mean([right[labels[held] == label].mean() for label in set(labels[held])]))
     failed = len(faces) < sum(map(len, files.values()))
@@ -71,7 +71,7 @@ def _classes(folder: Path) -> dict[str, list[Path]]:
     return files
 
 
-def _held_out(portraits: list[Portrait], known: float, chance: np.random.Generator) -> Array:
+def _held_out(portraits: list[AlignedFace], known: float, chance: np.random.Generator) -> Array:
     """Whole people, or the score would be of knowing them and not their class."""
     embeddings, held = np.array([p.embedding for p in portraits]), np.zeros(len(portraits), bool)
     for face in chance.permutation(len(held)):

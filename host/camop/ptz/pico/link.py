@@ -16,7 +16,7 @@ from camop.ptz.pico.port import PORT_ERRORS, open_port
 
 HEARTBEAT = 0.05
 UNANSWERED = 12  # lines in a row, after which goals would only pile up and be obeyed late
-PATIENCE = 3.0  # seconds without an answer after which the board counts as gone
+TIMEOUT = 3.0  # seconds without an answer after which the board counts as gone
 
 
 class Link:
@@ -61,7 +61,7 @@ class Link:
             for line in lines:
                 if message := unseal(line.strip()):
                     self._hear(*message)
-            if self._unanswered >= UNANSWERED and self._now() - self._last_heard > PATIENCE:
+            if self._unanswered >= UNANSWERED and self._now() - self._last_heard > TIMEOUT:
                 raise CamopError(
                     f"No answer from camop's firmware on {self.name}. Check the cable, or run `camop flash`."
                 )

@@ -13,10 +13,10 @@ from camop.errors import CamopError
 from camop.ptz.interface import HeadInfo, Report, Reports
 from camop.ptz.visca import messages as visca
 from camop.ptz.visca.messages import Message, from_nibbles, to_nibbles
-from camop.ptz.visca.speed_table import Gears
+from camop.ptz.visca.speed_table import SpeedTable
 
 TRAVEL = HeadInfo("visca", Angles(-170, -30), Angles(170, 90), 60, 500)
-ASK, REPEAT, STALE, PATIENCE = 0.05, 0.25, 0.4, 1.5  # seconds
+ASK, REPEAT, STALE, TIMEOUT = 0.05, 0.25, 0.4, 1.5  # seconds
 PULL, NEAR_ENOUGH = 4.0, 0.3  # a second; degrees
 BRAKING = 0.5  # seconds from the fence at which it slows
 
@@ -33,7 +33,7 @@ class ViscaCamera:
             self._socket.close()
             raise CamopError(f"{url} cannot be reached ({error}). Write it as visca://HOST:PORT.") from error
         self._reports, self._lock = Reports(), threading.Lock()
-        self._gears = Gears(visca.FASTEST_PAN), Gears(visca.FASTEST_TILT)
+        self._gears = SpeedTable(visca.FASTEST_PAN), SpeedTable(visca.FASTEST_TILT)
         self._goal: Goal | None = None
         self._low, self._high = TRAVEL.low, TRAVEL.high
         self._number, self._order = 0, b""
@@ -58,7 +58,7 @@ class ViscaCamera:
                 while True:
                     self._hear(Message.read(self._socket.recv(64)).payload)
             now = time.monotonic()
-            if now - self._heard > PATIENCE:
+            if now - self._heard > TIMEOUT:
                 raise CamopError(
                     f"No answer from {self.name}. Check that VISCA over IP is on, and `header` under [ptz]."
                 )

@@ -8,7 +8,7 @@ RUN_UP, RUN = 0.12, 0.1  # seconds in a gear before its speed is steady; and ove
 DOUBT = 1.0  # seconds of turning the wrong way, after which the direction is taken to be reversed
 
 
-class Gears:
+class SpeedTable:
     def __init__(self, fastest: int) -> None:
         self._codes = np.arange(fastest + 1)
         self._measured = {0: 0.0}

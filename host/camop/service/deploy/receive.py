@@ -80,9 +80,9 @@ class Receiver:
             return self._flash() if offer["flash"] else None
         release = self._releases.assemble(parts, offer["flash"])
         self._say("The hashes are right. Running the self-test.")
-        with TemporaryDirectory() as trial:
-            Path(trial, "current").symlink_to(release.resolve())
-            _camop("self-test", "The self-test failed, so nothing has changed.", CAMOP_RELEASES=trial)
+        with TemporaryDirectory() as runner:
+            Path(runner, "current").symlink_to(release.resolve())
+            _camop("self-test", "The self-test failed, so nothing has changed.", CAMOP_RELEASES=runner)
         before = state_now(self._home)
         self._releases.switch(release)
         self._say(f"Switched to release {release.name}.")

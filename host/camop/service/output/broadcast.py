@@ -12,7 +12,7 @@ from typing import NamedTuple
 from camop.core.geometry import Box, Image
 from camop.core.worker import Worker
 from camop.follow.controller import STYLES
-from camop.follow.digital_ptz import Crop
+from camop.follow.digital_ptz import DigitalPtz
 from camop.media.microphone import Chunk
 from camop.media.scaling import enlarged
 from camop.service.output.encoder import SOUND_KILOBITS, Encoder, hardware_encoder
@@ -35,10 +35,10 @@ class Piece(NamedTuple):
         return self.time is not None
 
 
-class Tap:
+class Subscriber:
     """One reader's share. It begins at a keyframe, and a reader that falls behind skips to another."""
 
-    def __init__(self, most_bytes: int, release: Callable[["Tap"], None]) -> None:
+    def __init__(self, most_bytes: int, release: Callable[["Subscriber"], None]) -> None:
         self._pieces: SimpleQueue[Piece | None] = SimpleQueue()
         self._most, self._release = most_bytes, release
         self._given = self._taken = 0
@@ -49,9 +49,9 @@ class Tap:
     def close(self) -> None:
         self._release(self)
 
-    def read(self, patience: float) -> Piece | None:
+    def read(self, timeout: float) -> Piece | None:
         try:
-            piece = self._pieces.get(timeout=patience)
+            piece = self._pieces.get(timeout=timeout)
         except Empty:
             return None
         self.ended = self.ended or piece is None
@@ -82,10 +82,10 @@ class Broadcast:
         self._chunks: deque[Chunk] = deque(maxlen=CHUNKS_WAITING)
         self._dropped: deque[float] = deque(maxlen=MANY_DROPPED)
         self.casts: deque[tuple[float, set[str]]] = deque(maxlen=CASTS_WAITING)  # who is in each picture
-        self._taps: tuple[Tap, ...] = ()
+        self._taps: tuple[Subscriber, ...] = ()
         self._lock, self._news = threading.Lock(), threading.Event()
         self.encoder: Encoder | None = None
-        self.worker = Worker("programme", self._air, 0.05, humble=True)
+        self.worker = Worker("programme", self._air, 0.05, low_priority=True)
         self.worker.start()
 
     @property
@@ -98,9 +98,9 @@ class Broadcast:
         self.worker.close()
         self._emit(None)
 
-    def tap(self, backlog_seconds: float) -> Tap:
+    def tap(self, backlog_seconds: float) -> Subscriber:
         with self._lock:
-            self._taps += (tap := Tap(round(backlog_seconds * self.bytes_a_second), self._release),)
+            self._taps += (tap := Subscriber(round(backlog_seconds * self.bytes_a_second), self._release),)
         if self.worker.stopping:
             tap.give(None)
         if encoder := self.encoder:
@@ -117,7 +117,7 @@ class Broadcast:
     def hear(self, chunk: Chunk) -> None:
         self._chunks.append(chunk)
 
-    def _release(self, tap: Tap) -> None:
+    def _release(self, tap: Subscriber) -> None:
         with self._lock:
             self._taps = tuple(other for other in self._taps if other is not tap)
 
@@ -150,7 +150,7 @@ class Broadcast:
         return None
 
     def _feed(self, encoder: Encoder) -> None:
-        crop = Crop(0)
+        crop = DigitalPtz(0)
         while self._taps and not self.worker.stopping:
             self._news.wait(0.1)
             self._news.clear()

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from camop.core.geometry import Image
-from camop.core.reloadable import Slot
-from camop.media.audio_capture import Ear
+from camop.core.reloadable import Reloadable
+from camop.media.audio_capture import AudioCapture
 from camop.media.microphone import Chunk
 from camop.service.output.broadcast import Broadcast
 from camop.service.output.recorder import Recorder
@@ -14,13 +14,17 @@ from camop.settings import Settings
 from camop.tracking.scene import Scene
 
 
-class Outlets:
+class OutputManager:
     def __init__(
         self, home: Path, recording_flag: Path | None, overhear: Callable[[Chunk], object] = lambda _: None
     ) -> None:
         """`overhear` gets the sound as well as the programme."""
         self._overhear = overhear
-        self.broadcast, self.ear, self._push = Slot[Broadcast](), Slot[Ear](), Slot[Push]()
+        self.broadcast, self.ear, self._push = (
+            Reloadable[Broadcast](),
+            Reloadable[AudioCapture](),
+            Reloadable[Push](),
+        )
         self.recorder = Recorder(home, lambda: self.broadcast.part, recording_flag)
         self._settings: Settings | None = None
 
@@ -35,17 +39,17 @@ class Outlets:
             "push": push.worker.fault if push else None,
         }
 
-    def fit(self, settings: Settings) -> None:
+    def update(self, settings: Settings) -> None:
         if settings is not self._settings:
             self._settings, sound, push = settings, settings.sound, settings.push
-            if broadcast := self.broadcast.fit(settings.video, Broadcast):
+            if broadcast := self.broadcast.update(settings.video, Broadcast):
                 broadcast.style = settings.style
-                self._push.fit((push.url, broadcast) if push else None, lambda wanted: Push(*wanted))
-            self.ear.fit(
+                self._push.update((push.url, broadcast) if push else None, lambda wanted: Push(*wanted))
+            self.ear.update(
                 None if sound.microphone == "none" else sound,
-                lambda _: Ear(sound.microphone, sound.latency_ms / 1000, self._hear),
+                lambda _: AudioCapture(sound.microphone, sound.latency_ms / 1000, self._hear),
             )
-            self.recorder.fit(settings.recording)
+            self.recorder.update(settings.recording)
 
     def show(self, image: Image, exposure: float, scene: Scene | None) -> None:
         if broadcast := self.broadcast.part:

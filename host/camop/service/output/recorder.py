@@ -14,7 +14,7 @@ from camop.core.storage import create_private, flush
 from camop.core.worker import Worker
 from camop.errors import CamopError, explained
 from camop.service.output import recordings
-from camop.service.output.broadcast import Broadcast, Piece, Tap
+from camop.service.output.broadcast import Broadcast, Piece, Subscriber
 from camop.service.output.schedule import scheduled
 from camop.settings import Recording
 
@@ -38,15 +38,15 @@ class Recorder:
         self._due = self._by_schedule = False
         self._drive_failed_at = -BACKLOG
         self._unjoinable: dict[Path, float] = {}  # and the room that there was
-        self._writer = Worker("recorder", self._record, 0.05, humble=True)
-        self._joiner = Worker("joiner", self._join, 0.5, humble=True)
-        self._planner = Worker("schedule", self._plan, 0.5, humble=True)
+        self._writer = Worker("recorder", self._record, 0.05, low_priority=True)
+        self._joiner = Worker("joiner", self._join, 0.5, low_priority=True)
+        self._planner = Worker("schedule", self._plan, 0.5, low_priority=True)
 
     @property
     def folders(self) -> list[Path]:
         return recordings.folders_for(self._home, self._settings.folder if self._settings else None)
 
-    def fit(self, settings: Recording) -> None:
+    def update(self, settings: Recording) -> None:
         first, self._settings = self._settings is None, settings
         if first:
             self.wanted = self.wanted or settings.on_boot
@@ -108,11 +108,11 @@ class Recorder:
             self.current = None
         return None
 
-    def _write(self, recording: Path, first: Piece, tap: Tap, broadcast: Broadcast) -> None:
+    def _write(self, recording: Path, first: Piece, tap: Subscriber, broadcast: Broadcast) -> None:
         self.current, self.started, self._stop_at = recording, time.monotonic(), float("inf")
         piece: Piece | None = first
-        seen = live_index.Witness(self._home, recording, first.time or 0, broadcast.fps, broadcast.casts)
-        indexer = Worker("witness", lambda: self._index(seen.store), INDEXING, humble=True)
+        seen = live_index.LiveIndex(self._home, recording, first.time or 0, broadcast.fps, broadcast.casts)
+        indexer = Worker("witness", lambda: self._index(seen.store), INDEXING, low_priority=True)
         with recordings.claimed(recording):
             indexer.start()
             try:
@@ -132,7 +132,7 @@ class Recorder:
         except (CamopError, OSError) as error:
             self.faults["index"] = explained(error)
 
-    def _write_part(self, path: Path, first: Piece, tap: Tap) -> Piece | None:
+    def _write_part(self, path: Path, first: Piece, tap: Subscriber) -> Piece | None:
         """Returns the piece that begins the next part, if there is to be one."""
         assert self._settings
         begun = flushed = time.monotonic()
@@ -162,7 +162,7 @@ class Recorder:
             os.fsync(file)
         return piece
 
-    def _check(self, recording: Path, tap: Tap) -> None:
+    def _check(self, recording: Path, tap: Subscriber) -> None:
         if recordings.room_in(recording) <= 0:
             self.wanted, self.faults["recording"] = False, FULL
         elif tap.gaps:

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from camop.core.worker import Worker
 from camop.errors import CamopError
 from camop.service.output import remux
-from camop.service.output.broadcast import Broadcast, Piece, Tap
+from camop.service.output.broadcast import Broadcast, Piece, Subscriber
 
 BACKLOG, RETRY, STUCK = 6.0, 2.0, 15.0  # seconds
 SETTLED = 3  # keyframes taken, after which the server has plainly accepted the stream
@@ -18,7 +18,7 @@ SETTLED = 3  # keyframes taken, after which the server has plainly accepted the 
 class Push:
     def __init__(self, url: str, broadcast: Broadcast) -> None:
         self._url, self._broadcast = url, broadcast
-        self.worker = Worker("push", self._push, RETRY, humble=True)
+        self.worker = Worker("push", self._push, RETRY, low_priority=True)
         self.worker.start()
 
     def close(self) -> None:
@@ -34,7 +34,7 @@ class Push:
             host = urlsplit(self._url).hostname
             raise CamopError(f"The push to {host} failed ({cause}). Check the network and the stream key.")
 
-    def _pour(self, tap: Tap, process: Popen[bytes]) -> None:
+    def _pour(self, tap: Subscriber, process: Popen[bytes]) -> None:
         assert process.stdin
         pipe, keys = process.stdin.fileno(), 0
         os.set_blocking(pipe, False)

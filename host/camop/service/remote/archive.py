@@ -70,7 +70,7 @@ class Archive:
 
     async def _groups(self, request: web.Request) -> web.Response:
         def listing(search: Finder) -> dict[str, object]:
-            listed = groups.groups(search.db, search.roster, MOST_GROUPS, "dismissed" in request.query)
+            listed = groups.groups(search.db, search.matcher, MOST_GROUPS, "dismissed" in request.query)
             return {"names": search.names(), "groups": [group._asdict() for group in listed]}
 
         indexed = index_path(self._home).exists()

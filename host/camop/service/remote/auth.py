@@ -30,7 +30,7 @@ HEADERS = {
 }
 
 
-class Guard:
+class Auth:
     def __init__(self, home: Path) -> None:
         self._home, self._guesses = home, dict[str, dict[int, float]]()
         self._secret = secret_of(home)

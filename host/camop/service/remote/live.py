@@ -13,7 +13,7 @@ from aiohttp import web
 from camop.errors import CamopError
 from camop.media.scaling import resized
 from camop.service.loop import Appliance
-from camop.service.remote.auth import Guard
+from camop.service.remote.auth import Auth
 from camop.service.state import marks_on, state_of
 
 WIDTH, QUALITY, EVERY = 640, 72, 1 / 15
@@ -23,7 +23,7 @@ STALLED = 30.0  # seconds after which a viewer who takes nothing is let go
 
 
 class Live:
-    def __init__(self, appliance: Appliance, guard: Guard) -> None:
+    def __init__(self, appliance: Appliance, guard: Auth) -> None:
         self._appliance, self._guard = appliance, guard
         self._viewers, self._made_at = 0, -inf
         self._latest = ("", b"")
@@ -57,7 +57,7 @@ class Live:
         raise CamopError("There is no picture just now. Check the camera.")
 
     async def _programme(self, request: web.Request) -> web.StreamResponse:
-        if not (broadcast := self._appliance.outlets.broadcast.part):
+        if not (broadcast := self._appliance.output_manager.broadcast.part):
             raise CamopError("camop is starting. Try again.")
         response = web.StreamResponse(headers={"Content-Type": "video/mp2t"})
         with self._seat(), closing(broadcast.tap(BACKLOG)) as tap, suppress(TimeoutError):

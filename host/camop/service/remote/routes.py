@@ -103,13 +103,16 @@ class Api:
             web.delete("/api/people", _call(Named, lambda person: do.forget(person.name))),
             web.post("/api/record", _call(Switch, lambda switch: do.record(switch.on))),
             web.post(
-                "/api/pulse", _call(Switch, lambda switch: self._appliance.senses.switch_pulse(switch.on))
+                "/api/pulse",
+                _call(Switch, lambda switch: self._appliance.live_signals.switch_pulse(switch.on)),
             ),
             web.get("/api/recordings", _call(Section, lambda _: self._recordings())),
             web.get("/api/recordings/{name}", self._download),
             web.delete(
                 "/api/recordings",
-                _call(Named, lambda it: self._appliance.outlets.recorder.delete(self._recording(it.name))),
+                _call(
+                    Named, lambda it: self._appliance.output_manager.recorder.delete(self._recording(it.name))
+                ),
             ),
             web.post("/api/board/lend", _call(Loan, lambda loan: do.lend_board(loan.seconds))),
             web.post("/api/shutdown", _call(Section, lambda _: do.shut_down())),
@@ -132,7 +135,8 @@ class Api:
 
     def _people(self) -> list[dict[str, object]]:
         return [
-            {"name": name, "faces": faces} for name, faces in self._appliance.shelf.gallery.people().items()
+            {"name": name, "faces": faces}
+            for name, faces in self._appliance.reloader.gallery.people().items()
         ]
 
     async def _enrol(self, request: web.Request) -> web.Response:
@@ -171,7 +175,7 @@ class Api:
                 raise CamopError(unstaged(str(error))) from error
 
     def _recordings(self) -> list[dict[str, object]]:
-        recorder = self._appliance.outlets.recorder
+        recorder = self._appliance.output_manager.recorder
         return [
             {
                 "name": path.stem,
@@ -182,7 +186,9 @@ class Api:
         ]
 
     def _recording(self, name: str) -> Path:
-        found = (path for path in reversed(self._appliance.outlets.recorder.listed()) if path.stem == name)
+        found = (
+            path for path in reversed(self._appliance.output_manager.recorder.listed()) if path.stem == name
+        )
         if path := next(found, None):
             return path
         raise web.HTTPNotFound(

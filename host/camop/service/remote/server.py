@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING
 
 from aiohttp import web
 
-from camop.core.reloadable import Slot
+from camop.core.reloadable import Reloadable
 from camop.core.worker import Worker, give_way
 from camop.errors import CamopError
 from camop.service.controls import Controls
 from camop.service.remote.archive import Archive
-from camop.service.remote.auth import PAGES, Guard
+from camop.service.remote.auth import PAGES, Auth
 from camop.service.remote.live import Live
 from camop.service.remote.routes import Api, plain_errors
 from camop.service.remote.visca import ViscaServer
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 MOST_JSON = 64_000
 
 
-def console(controls: Controls, guard: Guard) -> web.Application:
+def console(controls: Controls, guard: Auth) -> web.Application:
     async def page(request: web.Request) -> web.StreamResponse:
         return web.FileResponse(PAGES / "index.html")
 
@@ -43,11 +43,11 @@ def console(controls: Controls, guard: Guard) -> web.Application:
 
 class Remotes:
     def __init__(self, controls: Controls, where: Console, secret_home: Path) -> None:
-        self._controls, self._guard = controls, Guard(secret_home)
+        self._controls, self._guard = controls, Auth(secret_home)
         self._socket = _listen(where)
         self.port: int = self._socket.getsockname()[1]
         self.host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(where.listen, where.listen)
-        self._visca, self._mqtt = Slot[ViscaServer](), Slot["MqttBridge"]()
+        self._visca, self._mqtt = Reloadable[ViscaServer](), Reloadable["MqttBridge"]()
         self._stop = threading.Event()
         self._thread = threading.Thread(
             target=lambda: asyncio.run(self._serve()), name="console", daemon=True
@@ -75,8 +75,10 @@ class Remotes:
     def _fit(self) -> None:
         appliance = self._controls.appliance
         self._guard.refresh()
-        visca = self._visca.fit(appliance.settings.visca, lambda wanted: ViscaServer(wanted, self._controls))
-        mqtt = self._mqtt.fit(appliance.settings.mqtt, self._bridge)
+        visca = self._visca.update(
+            appliance.settings.visca, lambda wanted: ViscaServer(wanted, self._controls)
+        )
+        mqtt = self._mqtt.update(appliance.settings.mqtt, self._bridge)
         parts = {"visca": visca, "mqtt": mqtt}
         appliance.remote_faults = {name: part.worker.fault for name, part in parts.items() if part}
 

@@ -77,7 +77,7 @@ class ViscaServer:
                         for net in self._settings.peers
                     ):
                         self._reply(server, Message.read(datagram), peer)
-                if self._awaited and not self._controls.appliance.rigging.pilot.travelling:
+                if self._awaited and not self._controls.appliance.head_manager.arbiter.travelling:
                     _send(server, [DONE], *self._awaited)
                     self._awaited = None
 
@@ -142,7 +142,7 @@ class ViscaServer:
         return True
 
     def _tell(self, question: list[int]) -> bytes | None:
-        following = self._controls.appliance.rigging.pilot.following
+        following = self._controls.appliance.head_manager.arbiter.following
         match question:
             case [6, 0x12]:
                 return b"".join(to_nibbles(angle * UNITS) for angle in self._controls.pose)

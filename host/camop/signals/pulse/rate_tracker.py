@@ -38,7 +38,7 @@ class Reading:
         return {"track": self.track, "bpm": bpm, "reason": self.reason, "confidence": confidence}
 
 
-class Thread:
+class RateTrack:
     """Follows a rate from window to window, for as long as it keeps standing out more than noise would."""
 
     def __init__(self, beat: Beat) -> None:
@@ -60,7 +60,7 @@ class Thread:
         return beat
 
 
-class Gauge:
+class RateTracker:
     def __init__(
         self, track: int, window: float = WINDOW, method: Method = Method.AUTO, hindsight: int = HINDSIGHT
     ) -> None:
@@ -70,7 +70,7 @@ class Gauge:
         self._start: float | None = None
         self._begun = False
         self._doubtful: deque[tuple[float, float, Evidence]] = deque()
-        self._thread: Thread | None = None
+        self._rate_track: RateTrack | None = None
 
     def add(self, sample: Sample) -> list[Reading]:
         """Samples come in order of time. Readings do too."""
@@ -99,7 +99,7 @@ class Gauge:
                 readings.append(Reading(self._track, first, last, reason=reason))
         readings += self._given_up(0)
         self._samples.clear()
-        self._start, self._thread, self._begun = None, None, False
+        self._start, self._rate_track, self._begun = None, None, False
         return readings
 
     def _read(self, start: float, end: float) -> Iterator[Reading]:
@@ -115,8 +115,8 @@ class Gauge:
             yield from self._given_up(self._hindsight)
 
     def _believed(self, beats: list[Beat]) -> Beat | None:
-        thread = self._thread
-        kept = thread.follow(beats) if thread else None
+        rate_track = self._rate_track
+        kept = rate_track.follow(beats) if rate_track else None
         if not (beats and beats[0].strength > PLAIN):
             return kept
         best = beats[0]
@@ -124,20 +124,20 @@ class Gauge:
         plain = next((beat for beat in lower if beat.strength > PLAIN), best)
         if kept and not _gives_way(kept, plain):
             return None if _is_outdone(kept, best) else kept
-        if not kept and thread and thread.credit > 0 and abs(plain.bpm / thread.bpm - 2) < 0.1:
+        if not kept and rate_track and rate_track.credit > 0 and abs(plain.bpm / rate_track.bpm - 2) < 0.1:
             return None  # only the overtone shows just now
         if not kept and lower and plain is best:
             return None  # a faint beat at half the rate is as often the pulse as it is motion
-        self._thread = Thread(plain)
+        self._rate_track = RateTrack(plain)
         return plain
 
     def _vouched_for(self, beat: Beat) -> list[Reading]:
         """Follow a rate back through the windows that were in doubt."""
-        readings, thread = [], Thread(beat)
+        readings, rate_track = [], RateTrack(beat)
         while self._doubtful:
             start, end, evidence = self._doubtful.pop()
             refused = Reading(self._track, start, end, reason=evidence.refusal)
-            found = thread.follow(evidence.beats)
+            found = rate_track.follow(evidence.beats)
             readings.append(self._reading(start, end, found) if found else refused)
         return readings[::-1]
 

@@ -9,10 +9,10 @@ import numpy as np
 from camop.core.geometry import Image
 from camop.media import microphone
 from camop.signals.speech import vad
-from camop.signals.speech.av_matcher import NOBODY, Heard, Listener
+from camop.signals.speech.av_matcher import NOBODY, AvMatcher, Heard
 from camop.signals.speech.av_sync import STEP
 from camop.signals.speech.soundtrack import Soundtrack
-from camop.signals.stabilizer import Steadier
+from camop.signals.stabilizer import Stabilizer
 from camop.tracking.scene import Scene
 
 EVERY, RECENT = 0.08, 2.4  # seconds between judgements, and that each looks back
@@ -22,10 +22,10 @@ HOLD = 2.0  # seconds for which a new speaker keeps it, whatever happens
 DEAF = 1.0  # seconds without sound, after which the lips alone decide
 
 
-class Floor:
+class ActiveSpeaker:
     def __init__(self, video: Path | None = None) -> None:
         """It hears the `video`'s own sound, if there is one to watch."""
-        self._steadier, self.listener = Steadier(), Listener(RECENT + 1, INTERRUPTION)
+        self._steadier, self.listener = Stabilizer(), AvMatcher(RECENT + 1, INTERRUPTION)
         self._soundtrack = video and Soundtrack(video, self.listener.hear)
         self._resampler = av.AudioResampler("flt", "mono", vad.RATE)
         self._judged = self._taken = -inf

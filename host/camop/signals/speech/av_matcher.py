@@ -28,7 +28,7 @@ class Heard(NamedTuple):
     sound: bool  # whether there was any to go by
 
 
-class Listener:
+class AvMatcher:
     def __init__(self, kept: float, interruption: float = INTERRUPTION) -> None:
         """It remembers `kept` seconds."""
         self._kept, self._interruption, self._lips = kept, interruption, dict[int, Lips]()

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from camop.core.geometry import Array
-from camop.signals.speech.history import History
+from camop.signals.speech.history import SignalHistory
 from camop.signals.speech.lips import SIDEWAYS
 
 STEP = 0.04  # seconds
@@ -29,14 +29,14 @@ QUICK, SLOW = 0.06, 0.25  # seconds
 TALKING, SLOW_SHARE, UNREST = 0.16, 0.24, 2.2
 
 
-def sound_of(heard: History, times: Array) -> Array:
+def sound_of(heard: SignalHistory, times: Array) -> Array:
     """Time by delay by the two signals."""
     powers = heard.at((times[:, None] + DELAYS).ravel())[0][:, 1:].reshape(len(times), len(DELAYS), -1)
     levels = np.log(powers + RANGE * powers.max(axis=(0, 1)) + 1e-12) @ SOUND
     return _levelled(levels - _smoothed(levels, SYLLABLE), EVEN)
 
 
-def agreements(mouths: Sequence[History], sound: Array, times: Array) -> list[Array]:
+def agreements(mouths: Sequence[SignalHistory], sound: Array, times: Array) -> list[Array]:
     """For each mouth, time by delay. A stretch sums to over 0 if it is likelier speaking than not."""
     all_lips = [_lips_of(moved, times) for moved in mouths]
     moving = [_smoothed(lips**2 @ SHARES, PHRASE) for lips in all_lips]
@@ -47,13 +47,13 @@ def agreements(mouths: Sequence[History], sound: Array, times: Array) -> list[Ar
     ]
 
 
-def _lips_of(moved: History, times: Array) -> Array:
+def _lips_of(moved: SignalHistory, times: Array) -> Array:
     shapes, known = moved.at(times)
     shapes = shapes @ LIPS
     return np.asarray(_levelled(shapes - _smoothed(shapes, SYLLABLE), STILL)[:, None] * known[:, None, None])
 
 
-def liveliness(moved: History, times: Array) -> Array:
+def liveliness(moved: SignalHistory, times: Array) -> Array:
     """The same with no sound. Speech opens and shuts a mouth quickly; chewing and smiling are slower."""
     shapes, known = moved.at(times)
     opening = shapes @ LIPS[:, 0]

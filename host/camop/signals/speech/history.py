@@ -11,7 +11,7 @@ from camop.core.geometry import Array
 GAP = 0.3  # seconds between rows, beyond which nothing is known of the time between
 
 
-class History:
+class SignalHistory:
     """One thread may add while another reads."""
 
     def __init__(self, kept: float) -> None:

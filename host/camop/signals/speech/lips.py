@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from camop.core.geometry import Box, Image
-from camop.signals.speech.history import GAP, History
+from camop.signals.speech.history import GAP, SignalHistory
 from camop.signals.stabilizer import Held
 
 REGION = Box(32, 72, 48, 48)  # face units, from the tip of the nose to the chin
@@ -23,7 +23,7 @@ class Lips:
     """
 
     def __init__(self, kept: float) -> None:
-        self.moved, self._shape = History(kept), np.zeros(6)
+        self.moved, self._shape = SignalHistory(kept), np.zeros(6)
         self._before: Image | None = None
         self._flow = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
         self._flow.setFinestScale(0)

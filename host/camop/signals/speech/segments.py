@@ -11,7 +11,7 @@ from camop.follow.pipeline import Pipeline
 from camop.follow.target_selector import Mode
 from camop.media.video import read_video
 from camop.signals.face_stream import held_faces
-from camop.signals.speech.av_matcher import NOBODY, Heard, Listener
+from camop.signals.speech.av_matcher import NOBODY, AvMatcher, Heard
 from camop.signals.speech.av_sync import STEP
 from camop.signals.speech.soundtrack import Soundtrack
 from camop.tracking.scene import Sighting
@@ -23,7 +23,7 @@ LEAD, TAIL = 0.1, 0.16  # seconds by which speech outlasts the voice
 
 
 @dataclass(frozen=True, slots=True)
-class Stretch:
+class Segment:
     track: int
     name: str | None
     box: Box  # in the midst of its first words
@@ -35,7 +35,7 @@ class Stretch:
 
 def read_speakers(
     path: str | Path, threads: int = 1, note: Callable[[str], object] = lambda _: None
-) -> Iterator[Stretch]:
+) -> Iterator[Segment]:
     """The stretches of speech in order, named from the user's gallery."""
     last = None
     for piece in _pieces(Path(path), Pipeline.load(Mode.ANYONE, (), threads, note), note):
@@ -50,9 +50,9 @@ def read_speakers(
         yield last
 
 
-def _pieces(path: Path, pipeline: Pipeline, note: Callable[[str], object]) -> Iterator[Stretch]:
+def _pieces(path: Path, pipeline: Pipeline, note: Callable[[str], object]) -> Iterator[Segment]:
     kept = BLOCK + 3 * CONTEXT
-    listener, sightings = Listener(kept), deque[tuple[float, Sighting]]()
+    listener, sightings = AvMatcher(kept), deque[tuple[float, Sighting]]()
     sound, done, time = Soundtrack(path, listener.hear), 0.0, 0.0
     for frame, faces in held_faces(read_video(path), pipeline):
         last, time = time, frame.time
@@ -73,7 +73,7 @@ def _pieces(path: Path, pipeline: Pipeline, note: Callable[[str], object]) -> It
 
 def _runs(
     heard: Heard, start: float, end: float, sightings: Iterable[tuple[float, Sighting]], last: float
-) -> Iterator[Stretch]:
+) -> Iterator[Segment]:
     steps = zip(heard.times.tolist(), heard.tracks.tolist(), heard.agreements.tolist(), strict=True)
     for track, run in groupby((it for it in steps if start <= it[0] + STEP / 2 < end), lambda it: it[1]):
         times, _, agreements = zip(*run, strict=True)
@@ -83,10 +83,10 @@ def _runs(
             name = next((face.name for _, face in reversed(seen) if face.name), None)
             sureness = min(max(0.5 + sum(agreements) / len(times), 0), 1) * (1 if heard.sound else 0.5)
             span = max(times[0] - LEAD, 0), min(times[-1] + TAIL, last)
-            yield Stretch(track, name, box, *span, sureness, heard.sound)
+            yield Segment(track, name, box, *span, sureness, heard.sound)
 
 
-def _joined(first: Stretch, second: Stretch) -> Stretch:
+def _joined(first: Segment, second: Segment) -> Segment:
     share = (second.end - first.end) / (second.end - first.start)
     confidence = first.confidence + share * (second.confidence - first.confidence)
     return replace(first, name=first.name or second.name, end=second.end, confidence=confidence)

@@ -11,7 +11,7 @@ from camop.media.scaling import cut
 from camop.vision.align import TEMPLATE
 from camop.vision.cascade.landmarks import refined
 from camop.vision.cascade.scan import ACCEPTED, WINDOW, Stages, scan
-from camop.vision.detector import MOST_PIXELS, Detector, Look
+from camop.vision.detector import MOST_PIXELS, Detector, Roi
 from camop.vision.face import Face, distinct, framing
 from camop.vision.npz_models import learnt
 
@@ -46,7 +46,7 @@ class Cascade(Detector):
             np.zeros((WINDOW, WINDOW), np.uint8), self._stages, 0
         )  # compiled now, and not at the first frame
 
-    def look(self, image: Image, look: Look, min_score: float) -> list[Face]:
+    def look(self, image: Image, look: Roi, min_score: float) -> list[Face]:
         return self._search(image, look.region, CLOSER * look.width / look.region.w, min_score)
 
     def detect(self, image: Image, min_score: float | None = None) -> list[Face]:
