@@ -15,6 +15,7 @@ from tools.bench import (
     endurance,
     fallback,
     firmware,
+    footage,
     peers,
     presenters,
     recognition,
@@ -41,6 +42,7 @@ BENCHMARKS = {
         ),
         (presenters.presenters, eigenfaces.eigenfaces),
         (timings.commands, timings.growth, timings.calls, timings.routes),
+        footage.BENCHMARKS,
         archive.BENCHMARKS,
         signals.BENCHMARKS,
     )
