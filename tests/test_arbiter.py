@@ -60,6 +60,15 @@ def test_it_stays_where_it_was_put_and_then_goes_back_gently(flight):
     assert np.abs(np.diff(back)).max() * 30 < 30
 
 
+def test_the_first_shot_is_framed_at_once_and_after_a_break_it_glides():
+    with closing(VirtualHardware(Hardware("stepper"), 0)) as rig:
+        flight = Flight(rig)
+        assert flight.pans(0.6, presenter=20)[-1] == pytest.approx(20, abs=1.8)
+        flight.pans(1, presenter=20)
+        rig.spend(1)
+        assert np.abs(np.diff(flight.pans(3, presenter=-10))).max() * 30 < 30
+
+
 def test_with_nobody_in_view_it_stays_for_long(flight):
     flight.arbiter.drive(Angles(-25, 0), 1)
     pans = flight.pans(36, presenter=None)

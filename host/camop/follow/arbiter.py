@@ -33,6 +33,7 @@ class Arbiter:
         self._place: Angles | None = None
         self._pace = FASTEST
         self._returning_since: float | None = None
+        self._had_a_shot = False  # until then there is none to disturb, so the first move is not held back
         self.touched = self._directed = -inf
         self.following = True
         self.manual = False
@@ -85,13 +86,14 @@ class Arbiter:
                 return self._by_hand(self._now())
             if not self._controller:
                 self._controller, self._goal = self._make(), None
-                self._returning_since = now
+                self._returning_since = now if self._had_a_shot else None
+            self._had_a_shot |= scene.target is not None
             return self._mount.aim(self._rejoining(self._controller.steer(scene, view, now), now))
 
     def _override(self) -> None:
         if self._controller:
             self._controller = self._goal = None
-        self.manual = True
+        self.manual = self._had_a_shot = True
         self.touched, self._place, self._speeds = self._now(), None, STILL
 
     def _by_hand(self, now: float) -> None:

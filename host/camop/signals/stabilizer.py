@@ -153,7 +153,9 @@ class FaceRegistration:
         for _ in range(STEPS):
             pixels = moved[RIGID]
             contrast = cv2.meanStdDev(pixels)[1].item() + 1e-6
-            dx, dy, grow, turn, template = (it / contrast for it in (self._solver @ pixels.ravel()).tolist())
+            dx, dy, grow, turn, correlation = (
+                it / contrast for it in (self._solver @ pixels.ravel()).tolist()
+            )
             shift, twist = complex(dx, dy), complex(grow, turn)
             if not abs(twist) < 0.5:
                 return None
@@ -161,7 +163,7 @@ class FaceRegistration:
             if abs(shift) + 12 * abs(twist) < SETTLED:
                 break
             moved = warp.picture(grey, width, height)
-        if template < ALIKE:
+        if correlation < ALIKE:
             return None
         if time - self._learnt_at > RENEW:
             self._learn(cv2.addWeighted(self._template, 0.7, warp.picture(grey, width, height), 0.3, 0), time)

@@ -3,9 +3,11 @@
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
+from functools import partial
 from random import Random
 
 from camop.core.optics import View
+from camop.follow.arbiter import Arbiter
 from camop.follow.controllers import CONTROLLERS, MakeController
 from camop.follow.pipeline import Pipeline
 from camop.follow.step import FrameResult, See, operate
@@ -65,12 +67,11 @@ class Runner:
             self.mount = Mount(rig.link, plan.calibration or self._calibrate())
             lens = plan.hardware.mounting.lens(*script.sensor)
             render, see = self._eyes(script)
-            controller = plan.controller(self.mount, plan.style)
+            arbiter = Arbiter(rig.now)
+            arbiter.take(self.mount, partial(plan.controller, self.mount, plan.style))
             self.log = Log(script, lens, self.mount.reach, rig.now(), rig.camera.pose_at)
             for frame in rig.film(render, script.seconds):
-                shot = operate(
-                    frame, see, lambda *seen: self.mount.aim(controller.steer(*seen)), self.mount, rig.now
-                )
+                shot = operate(frame, see, arbiter.direct, self.mount, rig.now)
                 self.log.add(shot, rig.camera.exposure_of(frame))
                 yield shot
 
