@@ -60,7 +60,7 @@ trainer: .venv-train/.ready
 
 # Needs CAMOP_DATA.
 models: trainer
-	.venv-train/bin/python -m tools.train.export
+	.venv-train/bin/python -m tools.train.export $(ONLY)
 
 # Needs CAMOP_DATA. They read the recognizer, so a new one needs new ones: `CAMOP_MODELS=DIR make heads`.
 heads: all

@@ -1,20 +1,30 @@
-"""Build models/ from the float checkpoints: `make models`."""
+"""Build models/ from the float checkpoints: `make models`, or `make models ONLY=person`."""
 
+import sys
 from functools import partial
 
 from camop.vision.neural_detector import NeuralDetector
-from tools.train import calibration, networks
+from camop.vision.person_detector import PersonDetector
+from tools.train import calibration
+from tools.train.networks import Detector, Recognizer, name_of, trained
+from tools.train.person_networks import Appearance, Person
 from tools.train.publish import publish
-from tools.train.quantise import detector_graph, quantise, recognizer_graph
+from tools.train.quantise import appearance_graph, detector_graph, quantise, recognizer_graph
+
+# In this order, since each embedding is calibrated on what its detector finds.
+RECIPES = (
+    (Detector, detector_graph, calibration.scenes),
+    (Recognizer, recognizer_graph, lambda: calibration.aligned_faces(NeuralDetector())),
+    (Person, detector_graph, calibration.gatherings),
+    (Appearance, appearance_graph, lambda: calibration.bodies(PersonDetector())),
+)
 
 
-def main() -> None:
-    detector = networks.trained(networks.Detector())
-    publish("detector", quantise(detector, partial(detector_graph, detector), calibration.scenes()))
-    recognizer = networks.trained(networks.Recognizer())
-    faces = calibration.aligned_faces(NeuralDetector())
-    publish("recognizer", quantise(recognizer, partial(recognizer_graph, recognizer), faces))
+def main(only: list[str]) -> None:
+    for kind, graph, pictures in RECIPES:
+        if name_of(network := trained(kind())) in only or not only:
+            publish(name_of(network), quantise(network, partial(graph, network), pictures()))
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:])

@@ -1,4 +1,4 @@
-"""The two networks, made only of operators that LiteRT runs fast in int8."""
+"""The face detector and the recognizer, and loading any network's checkpoint."""
 
 from pathlib import Path
 from typing import TypeVar
@@ -6,28 +6,10 @@ from typing import TypeVar
 import torch
 from safetensors.torch import load_file
 from torch import Tensor, nn
-from torch.nn import functional
+
+from tools.train.layers import Conv, pyramid
 
 CHECKPOINTS = Path(__file__).parent / "checkpoints"
-
-
-class Conv(nn.Module):
-    """Convolution, batch norm and ReLU6, padded as TFLite's SAME pads an even input."""
-
-    def __init__(
-        self, inputs: int, outputs: int, kernel: int = 1, stride: int = 1, groups: int = 1, act: bool = True
-    ) -> None:
-        super().__init__()
-        padding = kernel // 2 if stride == 1 else 0
-        self.conv = nn.Conv2d(inputs, outputs, kernel, stride, padding, groups=groups, bias=False)
-        self.norm = nn.BatchNorm2d(outputs)
-        self.stride, self.act = stride, act
-
-    def forward(self, x: Tensor) -> Tensor:
-        if self.stride == 2:
-            x = functional.pad(x, (0, 1, 0, 1))
-        x = self.norm(self.conv(x))
-        return functional.relu6(x) if self.act else x
 
 
 class Bottleneck(nn.Module):
@@ -62,6 +44,8 @@ class Detector(nn.Module):
     cell's centre in units of sqrt(width * height).
     """
 
+    parts = (1, 4, 10)  # of those numbers, each with an int8 scale of its own
+
     def __init__(self, neck: int = 48) -> None:
         super().__init__()
         stem = [Conv(3, 8, 3, 2), Conv(8, 24, 3, 2), Conv(24, 40, 3, 2)]
@@ -82,16 +66,7 @@ class Detector(nn.Module):
 
     def forward(self, x: Tensor) -> list[Tensor]:
         """Returns (batch, 15, rows, columns) at strides 8, 16 and 32."""
-        features = []
-        for stage in self.stages:
-            x = stage(x)
-            features.append(x)
-        levels: list[Tensor] = []
-        for i in (2, 1, 0):
-            lateral = self.laterals[i](features[i])
-            x = self.merges[i](lateral if i == 2 else lateral + functional.interpolate(x, scale_factor=2.0))
-            levels.insert(0, self.heads[i](self.towers[i](x)))
-        return levels
+        return pyramid(self, x)
 
 
 class Recognizer(nn.Module):
@@ -120,7 +95,7 @@ class Recognizer(nn.Module):
         return self.project(self.norm((self.trunk(x) * self.pool).sum((2, 3)))) / 512**0.5
 
 
-Network = TypeVar("Network", Detector, Recognizer)
+Network = TypeVar("Network", bound=nn.Module)
 
 
 def name_of(network: nn.Module) -> str:

@@ -12,10 +12,11 @@ import torch
 from torch import Tensor, nn
 
 from camop.core.geometry import Image
-from tools.train.networks import Bottleneck, Conv, Detector, Recognizer
+from tools.train.layers import Conv
+from tools.train.networks import Bottleneck, Detector, Recognizer
+from tools.train.person_networks import Appearance, Person, UniversalBottleneck
 
 Graph = Callable[[tf.Tensor], list[tf.Tensor]]
-HEAD_PARTS = (slice(0, 1), slice(1, 5), slice(5, 15))  # score, box and landmarks get a scale each
 
 
 def fold(weight: Tensor, norm: nn.Module) -> tuple[Tensor, Tensor]:
@@ -36,8 +37,8 @@ def convolve(x: tf.Tensor, weight: Tensor, bias: Tensor, stride: int = 1, paddin
 def replay(module: nn.Module, x: tf.Tensor) -> tf.Tensor:
     if isinstance(module, Conv):
         x = convolve(x, *fold(module.conv.weight, module.norm), module.stride)
-        return tf.nn.relu6(x) if module.act else x
-    if isinstance(module, Bottleneck):
+        return x if not module.act else tf.nn.relu6(x) if module.capped else tf.nn.relu(x)
+    if isinstance(module, Bottleneck | UniversalBottleneck):
         return x + replay(module.body, x) if module.skip else replay(module.body, x)
     for layer in module:
         x = replay(layer, x)
@@ -49,7 +50,7 @@ def doubled(x: tf.Tensor) -> tf.Tensor:
     return tf.nn.depth_to_space(tf.concat([x] * 4, axis=-1), 2)
 
 
-def detector_graph(net: Detector, x: tf.Tensor) -> list[tf.Tensor]:
+def detector_graph(net: Detector | Person, x: tf.Tensor) -> list[tf.Tensor]:
     features = []
     for stage in net.stages:
         x = replay(stage, x)
@@ -59,7 +60,8 @@ def detector_graph(net: Detector, x: tf.Tensor) -> list[tf.Tensor]:
         lateral = replay(net.laterals[i], features[i])
         x = replay(net.merges[i], lateral if i == 2 else lateral + doubled(x))
         tower, head = replay(net.towers[i], x), net.heads[i]
-        outputs[:0] = [convolve(tower, head.weight[part], head.bias[part]) for part in HEAD_PARTS]
+        parts = zip(head.weight.split(net.parts), head.bias.split(net.parts), strict=True)
+        outputs[:0] = [convolve(tower, weight, bias) for weight, bias in parts]
     return outputs
 
 
@@ -67,6 +69,13 @@ def recognizer_graph(net: Recognizer, x: tf.Tensor) -> list[tf.Tensor]:
     pooled = convolve(replay(net.trunk, x), *fold(net.pool[:, None], net.norm), padding="VALID")
     scale = net.project.out_features**-0.5
     return [convolve(pooled, net.project.weight[..., None, None] * scale, net.project.bias * scale)]
+
+
+def appearance_graph(net: Appearance, x: tf.Tensor) -> list[tf.Tensor]:
+    middle = replay(net.stages[:2], x)
+    levels = map(replay, net.wide, (middle, replay(net.stages[2], middle)))
+    pooled = [tf.nn.avg_pool2d(level, list(level.shape[1:3]), 1, "VALID") for level in levels]
+    return [replay(net.project, tf.concat(pooled, axis=-1))]
 
 
 def check_replay(net: nn.Module, graph: Graph, batch: np.ndarray) -> None:

@@ -103,19 +103,19 @@ class Session:
         self.outputs = sorted(outputs, key=lambda output: (-output.shape[1], output.shape[3]))
 
     def run(self, image: Image) -> list[Output]:
-        """Outputs come finest grid first, then fewest channels first."""
+        """Outputs come finest grid first, then fewest channels first, then in the file's order."""
         np.bitwise_xor(image, 128, out=self._input()[0].view(np.uint8))  # as int8, the pixel minus 128
         self._interpreter.invoke()
         return self.outputs
 
 
 class Network:
-    """Callable from any thread, at any input size. `side` is the size that it is tried at on loading."""
+    """Callable from any thread, at any input size. It is tried at `size`, height first, on loading."""
 
     def __init__(
         self,
         name: str,
-        side: int,
+        size: tuple[int, int],
         threads: int = 1,
         folder: Path | None = None,
         rewire: Callable[[bytes], bytes] = bytes,
@@ -126,7 +126,7 @@ class Network:
         self._name, self._threads, self._local = name, threads, threading.local()
         try:
             self._content = rewire(content)
-            self._session(side, side)
+            self._session(*size)
         except Exception as error:  # whatever a broken LiteRT raises
             raise NetworkError(f"LiteRT cannot load {entry['path']} ({_cause(error)}). {CURE}") from error
 

@@ -1,19 +1,17 @@
 """The neural face detector."""
 
-from functools import lru_cache
-from math import ceil, log, sqrt
+from math import sqrt
 from pathlib import Path
 
 import cv2
 import numpy as np
 
 from camop.core.geometry import Array, Box, Image
-from camop.media.scaling import cut
+from camop.vision.cells import cells_above
 from camop.vision.detector import MOST_PIXELS, Detector, Roi
 from camop.vision.face import Face, distinct
 from camop.vision.litert import Network
 
-STRIDES = (8, 16, 32)
 WEAKEST = 0.03  # below this score every cell is a candidate
 
 # The network knows faces of 12 to 230 px, so a photo may need looks at other scales.
@@ -29,7 +27,7 @@ class NeuralDetector(Detector):
     name = "neural"
 
     def __init__(self, threads: int = 1, folder: Path | None = None) -> None:
-        self.network = Network("detector", 64, threads, folder)
+        self.network = Network("detector", (64, 64), threads, folder)
         self.min_score = self.network.thresholds["score"]
         self.overlap = self.network.thresholds["overlap"]
 
@@ -76,47 +74,20 @@ class NeuralDetector(Detector):
         return self._suppressed(np.concatenate([rows[kept], *closer])) if closer else rows
 
     def _rows(self, image: Image, look: Roi, min_score: float) -> Array:
-        region = look.region
-        outputs = self.network.run(cut(image, region, look.width, look.height))
-        least_logit = log(min_score / max(1 - min_score, 1e-9))
-        levels = []
-        for level, stride in enumerate(STRIDES):
-            score, box, marks = outputs[3 * level : 3 * level + 3]
-            hits = (score.raw().ravel() >= ceil(least_logit / score.scale + score.zero)).nonzero()[0]
-            if len(hits):
-                levels.append(
-                    np.hstack(
-                        [
-                            box.at(hits),
-                            score.at(hits),
-                            marks.at(hits),
-                            _cells(*score.shape[1:3], stride)[hits],
-                        ]
-                    )
-                )
-        if not levels:
+        numbers, centres, strides = cells_above(self.network, image, look, min_score)
+        if not len(numbers):
             return np.empty((0, 15), np.float32)
-        return self._suppressed(_decoded(np.concatenate(levels), look))
+        return self._suppressed(_decoded(numbers, centres, strides))
 
     def _suppressed(self, rows: Array) -> Array:
         return rows[list(cv2.dnn.NMSBoxes(rows[:, :4].tolist(), rows[:, 4].tolist(), 0, self.overlap))]
 
 
-@lru_cache(64)
-def _cells(rows: int, columns: int, stride: int) -> Array:
-    """Each cell's centre, in strides, and its stride."""
-    y, x = np.indices((rows, columns)).reshape(2, -1) + 0.5
-    return np.stack([x, y, np.full_like(x, stride)], axis=1)
-
-
-def _decoded(cells: Array, look: Roi) -> Array:
-    """Rows from the network's numbers, which are followed by each cell's centre and stride."""
-    stride = cells[:, 17:] * (look.region.w / look.width, look.region.h / look.height)
-    centre = cells[:, 15:17] * stride + look.region[:2]
-    size = np.exp(cells[:, 2:4]) * stride
-    marks = centre[:, None] + cells[:, 5:15].reshape(-1, 5, 2) * np.sqrt(size[:, :1] * size[:, 1:])[:, None]
-    corner = centre + cells[:, :2] * stride - size / 2
-    return np.concatenate([corner, size, 1 / (1 + np.exp(-cells[:, 4:5])), marks.reshape(-1, 10)], axis=1)
+def _decoded(numbers: Array, centres: Array, strides: Array) -> Array:
+    size = np.exp(numbers[:, 3:5]) * strides
+    marks = centres[:, None] + numbers[:, 5:].reshape(-1, 5, 2) * np.sqrt(size[:, :1] * size[:, 1:])[:, None]
+    corner = centres + numbers[:, 1:3] * strides - size / 2
+    return np.concatenate([corner, size, 1 / (1 + np.exp(-numbers[:, :1])), marks.reshape(-1, 10)], axis=1)
 
 
 def _faces(rows: Array) -> list[Face]:

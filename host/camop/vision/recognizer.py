@@ -78,7 +78,7 @@ class NeuralRecognizer(Recognizer):
     def __init__(
         self, threads: int = 1, folder: Path | None = None, rewire: Callable[[bytes], bytes] = bytes
     ) -> None:
-        self.network = Network("recognizer", SIDE, threads, folder, rewire)
+        self.network = Network("recognizer", (SIDE, SIDE), threads, folder, rewire)
         self.hash, thresholds = self.network.hash, self.network.thresholds
         self.same, self.known = thresholds["same"], thresholds["known"]
         self.decade, self.min_quality = thresholds["decade"], thresholds["quality"]

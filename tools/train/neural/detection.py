@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from camop.vision.neural_detector import STRIDES
+from camop.vision.cells import STRIDES
 from tools.train.networks import Detector
 from tools.train.neural import augment
 from tools.train.neural.loop import Losses, half_precision
