@@ -65,3 +65,30 @@ def invented(folder, numbers, photos, unlike=3.0):
         for photo in range(photos):
             save(np.roll(face, 3 * photo, axis=1), folder / f"person {number}" / f"{photo}.png")
     return folder
+
+
+def figures(folder, count, heads=False):
+    """Busts on walls, with boxes.csv."""
+    rng, rows = np.random.default_rng(0), ["file,x,y,w,h,head_x,head_y,head_w,head_h"]
+    bust, boxes = read_image(HER), np.array([[20, 12, 346, 500], [165, 31, 117, 142]][: 1 + heads]) / 512
+    for number in range(count):
+        scene, side = wall(number), rng.integers(100, 200)
+        x, y = rng.integers(320 - side), rng.integers(240 - side)
+        scene[y : y + side, x : x + side] = cv2.resize(bust, (side, side), interpolation=cv2.INTER_AREA)
+        save(scene, folder / "images" / f"{number}.png")
+        rows.append(",".join(map(str, [f"{number}.png", *(boxes * side + (x, y, 0, 0)).ravel()])))
+    (folder / "boxes.csv").write_text("\n".join(rows))
+    return folder
+
+
+def dressed(folder, numbers, photos, name="person {number}/{photo}.png"):
+    """Crops of made-up people, each with a shirt and trousers of their own, before other walls."""
+    face = head(HER, 20)
+    for number in numbers:
+        shirt, trousers = np.random.default_rng(number).integers(256, size=(2, 3))
+        for photo in range(photos):
+            crop = cv2.resize(wall(100 * number + photo), (50, 120))
+            crop[22:64, 8:42], crop[64:116, 13:37] = shirt, trousers
+            crop[2:22, 15:35] = face
+            save(crop, folder / name.format(number=number, photo=photo))
+    return folder

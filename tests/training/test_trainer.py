@@ -10,15 +10,19 @@ import numpy as np
 import pytest
 from ai_edge_litert.interpreter import Interpreter
 from conftest import Result
-from material import HER, OTHER, boxed, haunted, invented, save
+from material import HER, OTHER, boxed, dressed, figures, haunted, invented, save
 
+from camop.core.geometry import Box
 from camop.media.stills import files_in, read_image
 from camop.media.video_writer import recording
 from camop.service.deploy.parts import files_of
+from camop.vision.appearance import AppearanceModel
+from camop.vision.person_detector import PersonDetector
 
 ROOT = Path(__file__).parents[2]
 MANUAL = (ROOT / "docs/training.md").read_text()
-ROOM, DETECTOR, BY_NAME, BY_TEACHER = map(str.split, re.findall(r"train/bin/python (.+)", MANUAL))
+COMMANDS = map(str.split, re.findall(r"train/bin/python (.+)", MANUAL))
+ROOM, DETECTOR, BY_NAME, BY_TEACHER, PERSON, APPEARANCE = COMMANDS
 EXPORT_TEACHER = re.search(r"```python(.+?)```", MANUAL, re.DOTALL)[1]
 
 
@@ -106,6 +110,31 @@ def test_dull_faces_and_a_teacher_give_a_recognizer_that_takes_whole_pixels(pyth
         assert result.status == 0, result.err
     (fed,) = Interpreter(str(tmp_path / "mine/models/recognizer.tflite")).get_input_details()
     assert fed["quantization"][0] == pytest.approx(1 / 127.5)
+
+
+def test_a_person_detector_is_trained_from_boxes(python, tmp_path, shipped):
+    figures(tmp_path / "halls", 10)
+    figures(tmp_path / "stages", 5, heads=True)
+    result = python(*PERSON, "--steps", 3, "--batch", 4)
+    assert "3 held out: of 3 bodies, found 3 before and 3 now" in result.out, result.err
+    made = contents(models := tmp_path / "mine/models")
+    assert {name for name in shipped if made[name] != shipped[name]} == {"person.tflite", "manifest.json"}
+    held_out = read_image(tmp_path / "stages/images/4.png")
+    old, new = (PersonDetector(folder=folder).detect(held_out)[0] for folder in (None, models))
+    assert old.box.iou(new.box) > 0.8 and old.head.iou(new.head) > 0.7
+
+
+def test_appearance_is_trained_from_subfolders_and_numbered_crops(python, tmp_path, shipped):
+    dressed(tmp_path / "walkers", range(5), 3)
+    dressed(tmp_path / "market/bounding_box_train", range(11, 21), 3, "{number:04}_c1s1_{photo}.jpg")
+    result = python(*APPEARANCE, "--steps", 3, "--batch", 4)
+    assert "3 held out: 9 crops" in result.out and "Now: the likest" in result.out, result.err
+    made = contents(models := tmp_path / "mine/models")
+    assert {name for name in shipped if made[name] != shipped[name]} == {"appearance.tflite", "manifest.json"}
+    model, crops = AppearanceModel(folder=models), map(read_image, files_in(tmp_path / "walkers"))
+    embeddings = np.array([model.embed(crop, Box.of(crop)) for crop in crops])
+    likest = (embeddings @ embeddings.T - np.eye(15)).argmax(1)
+    assert (likest // 3 == np.arange(15) // 3).mean() > 0.9
 
 
 def test_the_shipped_models_are_never_the_target(python, tmp_path):

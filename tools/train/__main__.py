@@ -1,51 +1,53 @@
-"""Train camop's detector or recognizer on your own pictures. See docs/training.md."""
+"""Train camop's networks on your own pictures. See docs/training.md."""
 
-import os
 import random
 import sys
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Annotated
 
-import torch
 from typer import Argument, Option, Typer
 
+from camop.core.geometry import Image
 from camop.core.paths import shipped
 from camop.errors import CamopError, explained
 from camop.vision.neural_detector import NeuralDetector
 from camop.vision.recognizer import NeuralRecognizer
 from tools.train.calibration import relit
 from tools.train.networks import Detector
-from tools.train.neural import evaluate, portraits, scenes, tasks
+from tools.train.neural import bodies, evaluate, portraits, scenes, tasks
+from tools.train.neural.body_crops import BodyCrops
 from tools.train.neural.crops import Crops
 from tools.train.neural.equalize import spread_channels
-from tools.train.neural.loop import FRESH_RATE, Plan
+from tools.train.neural.options import (
+    Batch,
+    Boxed,
+    Empty,
+    Fresh,
+    ImageNet,
+    Out,
+    Rate,
+    Start,
+    Steps,
+    plan,
+    trunk_plan,
+)
 from tools.train.neural.room import photo_scenes, room_scenes
 from tools.train.neural.run import Run
+from tools.train.person_networks import Person
 from tools.train.publish import amend
-from tools.train.quantise import detector_graph, quantise, recognizer_graph
+from tools.train.quantise import appearance_graph, detector_graph, quantise, recognizer_graph
 
 CALIBRATION, SPREADING = 200, 600  # pictures
-MOST_WORKERS = 16
 SHIPPED = shipped("models")  # they label and align, whichever models are in use
 
 app = Typer(help=__doc__, add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
-Out = Annotated[
-    Path, Option(file_okay=False, help="For the work and for models/. Repeat a command to resume.")
-]
-Steps = Annotated[int, Option(min=1)]
-Batch = Annotated[int, Option(min=2, help="Pictures in a step.")]
-Rate = Annotated[float | None, Option(min=0, help="The highest learning rate.")]
-Start = Annotated[
-    Path | None, Option(exists=True, dir_okay=False, help="Weights, instead of the shipped ones.")
-]
-Fresh = Annotated[bool, Option("--fresh", help="Start from random weights.")]
-Empty = Annotated[list[Path] | None, Option(exists=True, help="A video or folder that shows no face.")]
 
 
 @app.command()
 def detector(
-    folders: Annotated[list[Path], Argument(exists=True, help="Each with images/ and boxes.csv.")],
+    folders: Boxed,
     out: Out,
     empty: Empty = None,
     steps: Steps = 2000,
@@ -54,15 +56,13 @@ def detector(
     start: Start = None,
     fresh: Fresh = False,
 ) -> None:
-    """Train the detector on pictures whose faces are boxed."""
-    run = Run(out, "detector", _plan(steps, batch, rate, 1e-4, fresh), start, {"in": folders, "empty": empty})
+    """Train the face detector on pictures whose faces are boxed."""
+    run = Run(out, "detector", plan(steps, batch, rate, 1e-4, fresh), start, {"in": folders, "empty": empty})
     labeller = NeuralDetector(folder=SHIPPED)
     marked = [scenes.listed(folder, labeller) for folder in folders]
     marked += [scenes.faceless(source, labeller) for source in empty or ()]
-    groups, held = evaluate.split(
-        [scenes.kept(it, run.folder / f"scenes-{i}") for i, it in enumerate(marked)]
-    )
-    crops = Crops([[scene for group in groups for scene in group]])
+    groups, held = evaluate.split(scenes.each_kept(marked, run.folder))
+    crops = Crops([list(chain(*groups))])
     network, _ = tasks.teach_detector(run, crops)
     with run.trial(network, _int8_detector(network, crops)) as models:
         evaluate.compare("Pictures", models, held)
@@ -79,11 +79,11 @@ def room(
     rate: Rate = None,
     start: Start = None,
 ) -> None:
-    """Fine-tune the detector on videos of your room. It needs no labels."""
+    """Fine-tune the face detector on videos of your room. It needs no labels."""
     if not (empty or in_use):
         raise CamopError("There is no room to learn. Give a video with --empty, --in-use or both.")
     data = {"photos": photos, "empty": empty, "in use": in_use}
-    run = Run(out, "room", _plan(steps, batch, rate, 1e-4), start, data)
+    run = Run(out, "room", plan(steps, batch, rate, 1e-4), start, data)
     labeller, recognizer = NeuralDetector(folder=SHIPPED), NeuralRecognizer(folder=SHIPPED)
     ordinary, held_photos = evaluate.split(photo_scenes(photos, labeller, run.folder))
     evaluate.require_faces(held_photos)
@@ -120,28 +120,73 @@ def recognizer(
     if both := set(taught.values()) & set(unseen.values()):
         raise CamopError(f"{min(both)} is both trained on and among the --strangers. Take them out of one.")
     data = {"in": folders, "strangers": strangers, "teacher": teacher}
-    run = Run(out, "recognizer", _plan(steps, batch, rate, 2e-5, fresh), start, data)
+    run = Run(out, "recognizer", plan(steps, batch, rate, 2e-5, fresh), start, data)
     finder = NeuralDetector(folder=SHIPPED)
     others = portraits.aligned(unseen, finder, run.folder / "strangers")
     evaluate.require_strangers(others)
     faces = portraits.aligned(taught, finder, run.folder / "people")
     network, _ = tasks.teach_by_teacher(run, faces, teacher) if teacher else tasks.teach_by_name(run, faces)
-    rng = random.Random(0)
-    sample = [relit(faces[number][0], rng) for number in range(SPREADING)]
+    sample = _sample(faces, SPREADING)
     spread_channels(network, sample)
     int8 = quantise(network, partial(recognizer_graph, network), sample[:CALIBRATION])
     with run.trial(network, int8) as models:
         amend("recognizer", models, thresholds=evaluate.thresholds(models, others))
 
 
-def _plan(steps: int, batch: int, rate: float | None, tuning_rate: float, fresh: bool = False) -> Plan:
-    gpu = torch.cuda.is_available()
-    workers = min(os.cpu_count() or 1, MOST_WORKERS) if gpu else 0  # a CPU is busy with the network
-    rate = rate or (FRESH_RATE if fresh else tuning_rate)
-    return Plan(steps, batch, rate, fresh, "cuda" if gpu else "cpu", workers)
+@app.command()
+def person(
+    folders: Boxed,
+    out: Out,
+    steps: Steps = 2000,
+    batch: Batch = 16,
+    rate: Rate = None,
+    start: Start = None,
+    fresh: Fresh = False,
+    imagenet: ImageNet = None,
+) -> None:
+    """Train the person detector on pictures whose bodies are boxed."""
+    planned = trunk_plan(steps, batch, rate, fresh, start, imagenet)
+    run = Run(out, "person", planned, start, {"in": folders, "imagenet": imagenet})
+    labeller = NeuralDetector(folder=SHIPPED)
+    groups, held = evaluate.split(
+        scenes.each_kept((bodies.listed(it, labeller) for it in folders), run.folder)
+    )
+    taught = list(chain(*groups))
+    network, _ = tasks.teach_person(run, BodyCrops(taught, batch), imagenet)
+    with run.trial(network, _int8_detector(network, BodyCrops(taught, CALIBRATION))) as models:
+        evaluate.compare("Pictures", models, held, evaluate.BODIES)
 
 
-def _int8_detector(network: Detector, crops: Crops) -> bytes:
+@app.command()
+def appearance(
+    folders: Annotated[
+        list[Path],
+        Argument(exists=True, file_okay=False, help="Each with a subfolder of body crops for each person."),
+    ],
+    out: Out,
+    steps: Steps = 2000,
+    batch: Batch = 32,
+    rate: Rate = None,
+    start: Start = None,
+    fresh: Fresh = False,
+    imagenet: ImageNet = None,
+) -> None:
+    """Train the appearance network on crops of bodies, sorted by person."""
+    planned = trunk_plan(steps, batch, rate, fresh, start, imagenet)
+    run = Run(out, "appearance", planned, start, {"in": folders, "imagenet": imagenet})
+    taught, held = bodies.cropped(bodies.owners(folders), run.folder)
+    network, _ = tasks.teach_appearance(run, taught, imagenet)
+    int8 = quantise(network, partial(appearance_graph, network), _sample(taught, CALIBRATION))
+    with run.trial(network, int8) as models:
+        evaluate.compare_appearance(models, held)
+
+
+def _sample(crops: portraits.Portraits, count: int) -> list[Image]:
+    rng = random.Random(0)
+    return [relit(crops[number][0], rng) for number in range(count)]
+
+
+def _int8_detector(network: Detector | Person, crops: Crops | BodyCrops) -> bytes:
     return quantise(network, partial(detector_graph, network), [crops[i][0] for i in range(CALIBRATION)])
 
 

@@ -1,8 +1,11 @@
 """Build models/ from the float checkpoints: `make models`, or `make models ONLY=person`."""
 
 import sys
+from collections.abc import Callable
 from functools import partial
+from typing import Any
 
+from camop.core.geometry import Image
 from camop.vision.neural_detector import NeuralDetector
 from camop.vision.person_detector import PersonDetector
 from tools.train import calibration
@@ -12,7 +15,7 @@ from tools.train.publish import publish
 from tools.train.quantise import appearance_graph, detector_graph, quantise, recognizer_graph
 
 # In this order, since each embedding is calibrated on what its detector finds.
-RECIPES = (
+RECIPES: tuple[tuple[type, Callable[..., Any], Callable[[], list[Image]]], ...] = (
     (Detector, detector_graph, calibration.scenes),
     (Recognizer, recognizer_graph, lambda: calibration.aligned_faces(NeuralDetector())),
     (Person, detector_graph, calibration.gatherings),

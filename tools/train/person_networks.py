@@ -88,6 +88,5 @@ class Appearance(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         middle = self.stages[1](self.stages[0](x))
         levels = zip(self.wide, (middle, self.stages[2](middle)), strict=True)
-        return self.project(torch.cat([wide(level).mean((2, 3), True) for wide, level in levels], 1)).flatten(
-            1
-        )
+        pooled = [wide(level).mean((2, 3), True) for wide, level in levels]
+        return self.project(torch.cat(pooled, 1)).flatten(1)

@@ -1,7 +1,8 @@
-"""What cheap cameras and bad rooms do to pictures, which are (batch, 3, side, side) from 0 to 1."""
+"""What cheap cameras and bad rooms do to pictures, which are (batch, 3, height, width) from 0 to 1."""
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 
 def from_pixels(images: Tensor) -> Tensor:
@@ -27,22 +28,27 @@ def relit(x: Tensor, strength: Tensor) -> Tensor:
     colourless = drawn(x, 1, 1, 0.08)
     x = x.mean(1, keepdim=True).lerp(x, factor(-0.9, 0.4) * (1 - colourless))
     x = (x.clamp(1e-4, 1) ** factor(-0.5, 0.7) - 0.45) * factor(-0.5, 0.25) + 0.45
-    across = torch.linspace(-1, 1, x.shape[-1], device=x.device)
+    down, across = (torch.linspace(-1, 1, side, device=x.device) for side in x.shape[2:])
     tint = torch.cat([factor(-0.12, 0.12) for _ in range(3)], 1)
-    light = factor(-0.9, 0.4) * tint * factor(-0.5, 0.5) ** across * factor(-0.3, 0.3) ** across[:, None]
+    light = factor(-0.9, 0.4) * tint * factor(-0.5, 0.5) ** across * factor(-0.3, 0.3) ** down[:, None]
     return (x * light).clamp(0, 1)
 
 
 def blurred(x: Tensor, sigma: Tensor, smear: float) -> Tensor:
     """Out of focus, and up to `smear` times more so sideways, as in a pan."""
-    pixels = torch.arange(x.shape[-1], device=x.device)
-    apart = (pixels - pixels[:, None]).square()
 
-    def gaussian(width: Tensor) -> Tensor:
-        weights = (-apart / (2 * width.square() + 1e-3)).softmax(-1)
+    def gaussian(side: int, width: Tensor) -> Tensor:
+        pixels = torch.arange(side, device=x.device)
+        weights = (-(pixels - pixels[:, None]).square() / (2 * width.square() + 1e-3)).softmax(-1)
         return weights * (weights > 1e-6)  # denormal numbers are very slow on a CPU
 
-    return gaussian(sigma) @ x @ gaussian(sigma * drawn(x, 0.7, smear)).mT
+    return gaussian(x.shape[2], sigma) @ x @ gaussian(x.shape[3], sigma * drawn(x, 0.7, smear)).mT
+
+
+def warped(x: Tensor, matrices: Tensor, bend: Tensor | float = 0.0) -> Tensor:
+    """Each picture has six numbers, which say where a pixel is taken from. Its sides span -1 to 1."""
+    grid = functional.affine_grid(matrices.view(-1, 2, 3), list(x.shape), align_corners=False)
+    return functional.grid_sample(x, grid + bend, padding_mode="border", align_corners=False)
 
 
 def noisy(x: Tensor) -> Tensor:

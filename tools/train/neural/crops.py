@@ -1,4 +1,4 @@
-"""The detector's samples: squares cut from scenes, mostly round a face, at any size and some tilt."""
+"""The face detector's samples: squares cut from scenes, mostly round a face, at any size and some tilt."""
 
 from collections.abc import Sequence
 
@@ -7,7 +7,7 @@ import numpy as np
 
 from camop.core.geometry import Array, Image
 from camop.errors import CamopError
-from tools.train.neural.scenes import COLUMNS, FACE, IGNORED, KIND, LANDMARKS, LURE, Scene, scaled
+from tools.train.neural.scenes import IGNORED, KIND, LANDMARKS, LURE, TARGET, Scene, scaled
 
 SIDE, MOST_MARKS = 256, 80
 FACE_SIZES = 12, 230
@@ -39,7 +39,7 @@ class Crops:
         matrix = cv2.getRotationMatrix2D((0, 0), angle, scale / shrink) * [rng.choice([-1, 1]), 1, 1]
         matrix[:, 2] = rng.uniform(0.08, 0.92, 2) * SIDE - matrix[:, :2] @ (anchor * shrink)
         fill = float(rng.integers(256) * rng.integers(2))
-        return self._warped(image, matrix, fill), _moved(marks, matrix)
+        return warped(image, matrix, (SIDE, SIDE), fill, self._tiled), _moved(marks, matrix)
 
     def _aim(self, image: Image, marks: Array, rng: np.random.Generator) -> tuple[Array, float]:
         """A point of the scene that will be in the crop, and the scale."""
@@ -54,13 +54,19 @@ class Crops:
         least = 0 if self._tiled else rng.uniform(0.4, 0.9)  # or the crop would be mostly empty
         return marks[target, :2], np.clip(scale, least, rng.uniform(1.3, 4))
 
-    def _warped(self, image: Image, matrix: Array, fill: float) -> Image:
-        by_index = (
-            matrix.copy()
-        )  # OpenCV counts from the middle of the first pixel, and marks from its corner
-        by_index[:, 2] += matrix[:, :2].sum(1) / 2 - 0.5
-        border = cv2.BORDER_WRAP if self._tiled else cv2.BORDER_CONSTANT
-        return cv2.warpAffine(image, by_index, (SIDE, SIDE), borderMode=border, borderValue=(fill,) * 3)
+
+def warped(image: Image, matrix: Array, size: tuple[int, int], fill: float, tiled: bool = False) -> Image:
+    # OpenCV counts from the middle of the first pixel, and marks from its corner.
+    by_index = matrix.copy()
+    by_index[:, 2] += matrix[:, :2].sum(1) / 2 - 0.5
+    border = cv2.BORDER_WRAP if tiled else cv2.BORDER_CONSTANT
+    return cv2.warpAffine(image, by_index, size, borderMode=border, borderValue=(fill,) * 3)
+
+
+def padded(marks: Array, length: int) -> Array:
+    """So many rows, for a batch. If there are more, the largest are kept."""
+    largest = marks[np.argsort(-marks[:, 2] * marks[:, 3])[:length]]
+    return np.pad(largest, ((0, length - len(largest)), (0, 0))).astype(np.float32)
 
 
 def _moved(marks: Array, matrix: Array) -> Array:
@@ -71,9 +77,6 @@ def _moved(marks: Array, matrix: Array) -> Array:
         landmarks = landmarks[:, MIRRORED]
     outside, sizes = np.abs(centres - SIDE / 2) - SIDE / 2, np.sqrt(sides.prod(1))
     plain = (sizes >= SMALLEST) & (marks[:, 2:4].prod(1) >= 20) & (outside <= 0).all(1)
-    kinds = np.where(plain & (marks[:, KIND] == FACE), FACE, IGNORED)
+    kinds = np.where(plain & (marks[:, KIND] == TARGET), TARGET, IGNORED)
     moved = np.column_stack([centres, sides, kinds, landmarks.reshape(-1, 10)])
-    largest_first = np.argsort(-sizes)
-    shown = ((outside < sides / 2).all(1) & (marks[:, KIND] != LURE))[largest_first]
-    moved = moved[largest_first[shown][:MOST_MARKS]]
-    return np.vstack([moved, np.zeros((MOST_MARKS - len(moved), COLUMNS))]).astype(np.float32)
+    return padded(moved[(outside < sides / 2).all(1) & (marks[:, KIND] != LURE)], MOST_MARKS)

@@ -1,50 +1,17 @@
-"""What the detector is taught: its losses."""
-
-from typing import NamedTuple
+"""What the face detector is taught: its losses."""
 
 import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from camop.vision.cells import STRIDES
 from tools.train.networks import Detector
-from tools.train.neural import augment
-from tools.train.neural.loop import Losses, half_precision
-from tools.train.neural.scenes import BOX, FACE, IGNORED, KIND, LANDMARKS
+from tools.train.neural.cells import Cells, answers, compared, size_of, spoilt, unpadded
+from tools.train.neural.loop import Losses
+from tools.train.neural.scenes import BOX, IGNORED, KIND, LANDMARKS, TARGET
 
-SIZES = {8: (0, 52), 16: (32, 120), 32: (76, 1e4)}  # of the faces that each stride answers for
+SIZES = (0, 52), (32, 120), (76, 1e4)  # of the faces that each stride answers for
 BOX_WEIGHT, LANDMARK_WEIGHT = 2.5, 5.0
 LEAST_MARKED = 14  # pixels; the landmarks of a smaller face are guesswork
-
-
-class Cells(NamedTuple):
-    centres: Tensor  # (cells, 2), in pixels
-    strides: Tensor  # (cells, 1)
-    sizes: Tensor  # (cells, 2): the smallest and the largest face
-
-    @classmethod
-    def of(cls, pictures: Tensor) -> "Cells":
-        levels = []
-        for stride in STRIDES:
-            along = torch.arange(stride / 2, pictures.shape[-1], stride)
-            centres = torch.cartesian_prod(along, along).flip(1)
-            levels.append(
-                torch.cat([centres, torch.tensor([stride, *SIZES[stride]]).expand(len(centres), 3)], 1)
-            )
-        return cls(*torch.cat(levels).to(pictures.device).split([2, 1, 2], 1))
-
-
-def spoilt(images: Tensor) -> Tensor:
-    x = augment.from_pixels(images)
-    x = augment.blurred(x, augment.drawn(x, 0.3, 1.1, 0.15), smear=3)
-    return augment.as_input(augment.noisy(augment.relit(x, augment.drawn(x, 0, 1, 0.8))))
-
-
-def answers(detector: Detector, pictures: Tensor) -> Tensor:
-    """(batch, cells, 15), finest stride first, row by row."""
-    with half_precision(pictures):
-        levels = detector(pictures)
-    return torch.cat([level.flatten(2) for level in levels], 2).mT.float()
 
 
 def detection_losses(detector: Detector, images: Tensor, marks: Tensor) -> Losses:
@@ -53,18 +20,17 @@ def detection_losses(detector: Detector, images: Tensor, marks: Tensor) -> Losse
     owners, positive, counted = _assigned(cells, marks)
     picture, cell = positive.nonzero(as_tuple=True)
     truth, said = marks[picture, owners[positive]], raw[positive]
-    centres, strides = cells.centres[cell], cells.strides[cell]
+    centres, boxes = cells.centres[cell], cells.boxes(raw)[positive]
 
-    sides = said[:, 3:5].clamp(max=6).exp() * strides
-    overlap, distance = _compared(torch.cat([centres + said[:, 1:3] * strides, sides], 1), truth[:, BOX])
+    overlap, distance = compared(boxes, truth[:, BOX])
     # A score promises how well its box fits.
     promised = torch.zeros_like(raw[..., 0]).masked_scatter(positive, overlap.detach())
     score = binary_cross_entropy_with_logits(raw[..., 0], promised, counted.float(), reduction="sum")
 
-    marked = truth[:, LANDMARKS].isfinite().all(1) & (_size(truth[:, 2:4]) > LEAST_MARKED)
-    points = centres[:, None] + said[:, 5:].unflatten(1, (5, 2)) * _size(sides).detach()[:, None, None]
+    marked = truth[:, LANDMARKS].isfinite().all(1) & (size_of(truth) > LEAST_MARKED)
+    points = centres[:, None] + said[:, 5:].unflatten(1, (5, 2)) * size_of(boxes).detach()[:, None, None]
     offsets = points[marked] - truth[marked, LANDMARKS].unflatten(1, (5, 2))
-    misses = (offsets.square().sum(2) + 0.01).sqrt().mean(1) / _size(truth[marked, 2:4])
+    misses = (offsets.square().sum(2) + 0.01).sqrt().mean(1) / size_of(truth[marked])
 
     # In pictures with few faces or none, the background must not weigh without bound.
     faces = max(len(truth), len(images))
@@ -85,28 +51,16 @@ def forgetting(detector: Detector, original: Detector, images: Tensor) -> Tensor
     return (doubt[0] - doubt[1] + drift.sum()) / sureness.sum().clamp(min=len(images))
 
 
-def _size(sides: Tensor) -> Tensor:
-    return sides.prod(-1).sqrt()
-
-
 def _assigned(cells: Cells, marks: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     """For each cell: the nearest face that it answers for, whether it has one, and whether it is judged."""
-    marks = marks[:, None, : max(1, int(marks[..., KIND].count_nonzero(1).max()))]
+    marks = unpadded(marks)[:, None]
     apart, sides = (cells.centres[:, None] - marks[..., :2]).abs(), marks[..., 2:4]
 
     def within(share: float) -> Tensor:
         return (apart < torch.maximum(0.7 * cells.strides[:, None], share * sides)).all(3)
 
-    fits = (_size(sides) >= cells.sizes[:, :1]) & (_size(sides) < cells.sizes[:, 1:])
-    owned = (marks[..., KIND] == FACE) & fits & within(0.22)
+    smallest, largest = marks.new_tensor(SIZES)[cells.levels].split(1, 1)
+    fits = (size_of(marks) >= smallest) & (size_of(marks) < largest)
+    owned = (marks[..., KIND] == TARGET) & fits & within(0.22)
     positive, excused = owned.any(2), ((marks[..., KIND] == IGNORED) & within(0.5)).any(2)
     return apart.sum(3).where(owned, torch.inf).argmin(2), positive, positive | ~excused
-
-
-def _compared(a: Tensor, b: Tensor) -> tuple[Tensor, Tensor]:
-    """Two boxes' IoU, and the squared distance of their centres over that of their farthest corners."""
-    lows = torch.stack([box[:, :2] - box[:, 2:] / 2 for box in (a, b)])
-    highs = torch.stack([box[:, :2] + box[:, 2:] / 2 for box in (a, b)])
-    common = (highs.amin(0) - lows.amax(0)).clamp(min=0).prod(1)
-    diagonal = (highs.amax(0) - lows.amin(0)).square().sum(1)
-    return common / ((highs - lows).prod(2).sum(0) - common), (a - b)[:, :2].square().sum(1) / diagonal

@@ -1,77 +1,115 @@
 """What an int8 network does on pictures that it was not trained on."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import cv2
 import numpy as np
 
+from camop.core.geometry import Array, Box
 from camop.core.paths import shipped
 from camop.errors import CamopError
 from camop.people.thresholds import fit_tail
 from camop.vision.align import SIDE
+from camop.vision.appearance import AppearanceModel
 from camop.vision.neural_detector import NeuralDetector
+from camop.vision.person_detector import PersonDetector
 from camop.vision.recognizer import NeuralRecognizer
 from tools.train.neural.portraits import Portraits
-from tools.train.neural.scenes import FACE, IGNORED, KIND, Scene, boxes, scaled
+from tools.train.neural.scenes import IGNORED, KIND, TARGET, Scene, boxes, scaled
 
 HELD_SHARE, MOST_HELD = 0.2, 300
-SCALES = 1, 1 / 4  # small faces are the first to be forgotten
-LEAST_FACE = 12  # pixels
 FEWEST_FACES, MOST_FORGOTTEN = 20, 0.02
-FEWEST_STRANGERS, MOST_STRANGER_FACES = 150, 5000  # 150 people make over 10,000 pairs
+FEWEST_STRANGERS, MOST_COMPARED = 150, 5000  # 150 people make over 10,000 pairs; crops
 POOR_SHARE, FAR_AWAY = 0.01, 24  # this share of faces falls below `quality`, in crops so many pixels wide
 KNOWN_DECADES = 2  # `known` is passed by 100 times fewer strangers than `same`
 
 
+Item = TypeVar("Item")
+
+
+class Subject(NamedTuple):
+    """What a detector is tried on."""
+
+    plural: str
+    detector: Callable[..., NeuralDetector | PersonDetector]
+    scales: tuple[float, ...]
+    smallest: int  # pixels
+
+
+FACES = Subject("faces", NeuralDetector, (1, 1 / 4), 12)  # small faces are the first to be forgotten
+BODIES = Subject("bodies", PersonDetector, (1,), 25)  # its detector scales every photo to the same sizes
+
+
 class Tally(NamedTuple):
-    faces: int
+    wanted: int
     found: int
     false: int
 
 
-def split(groups: Sequence[list[Scene]]) -> tuple[list[list[Scene]], list[Scene]]:
-    """The scenes to train on, and those held out: each source's end, since neighbouring frames are alike."""
+def split(groups: Sequence[list[Item]]) -> tuple[list[list[Item]], list[Item]]:
+    """What to train on, and what is held out: each source's end, since neighbouring frames are alike."""
     ends = [len(group) - min(int(HELD_SHARE * len(group)), MOST_HELD) for group in groups]
-    held = [scene for group, end in zip(groups, ends, strict=True) for scene in group[end:]]
+    held = [item for group, end in zip(groups, ends, strict=True) for item in group[end:]]
     return [group[:end] for group, end in zip(groups, ends, strict=True)], held
 
 
-def tally(models: Path, scenes: Sequence[Scene]) -> Tally:
-    detector, faces, found, false = NeuralDetector(folder=models), 0, 0, 0
+def tally(models: Path, scenes: Sequence[Scene], subject: Subject) -> Tally:
+    detector, count, found, false = subject.detector(folder=models), 0, 0, 0
     for scene in scenes:
-        for scale in SCALES:
+        for scale in subject.scales:
             image, marks = scaled(scene.image, scene.marks, scale)
-            said = [face.box for face in detector.detect(image)]
-            wanted = [box for box in boxes(marks[marks[:, KIND] == FACE]) if box.size >= LEAST_FACE]
-            allowed = boxes(marks[np.isin(marks[:, KIND], (FACE, IGNORED))])
-            faces += len(wanted)
+            said = [it.box for it in detector.detect(image)]
+            wanted = [box for box in boxes(marks[marks[:, KIND] == TARGET]) if box.size >= subject.smallest]
+            allowed = boxes(marks[np.isin(marks[:, KIND], (TARGET, IGNORED))])
+            count += len(wanted)
             found += sum(any(box.iou(it) > 0.5 for it in said) for box in wanted)
             false += sum(all(box.iou(it) < 0.3 for box in allowed) for it in said)
-    return Tally(faces, found, false)
+    return Tally(count, found, false)
 
 
-def compare(title: str, models: Path, scenes: Sequence[Scene]) -> tuple[Tally, Tally]:
+def compare(
+    title: str, models: Path, scenes: Sequence[Scene], subject: Subject = FACES
+) -> tuple[Tally, Tally]:
     """The shipped detector and the new one."""
-    old, new = tally(shipped("models"), scenes), tally(models, scenes)
+    old, new = tally(shipped("models"), scenes, subject), tally(models, scenes, subject)
     if scenes:
         print(
-            f"{title}, {len(scenes)} held out: of {old.faces} faces, found {old.found} before and {new.found}"
-            f" now; false faces, {old.false} before and {new.false} now"
+            f"{title}, {len(scenes)} held out: of {old.wanted} {subject.plural}, found {old.found} before and"
+            f" {new.found} now; false {subject.plural}, {old.false} before and {new.false} now"
         )
     return old, new
 
 
+def compare_appearance(models: Path, bodies: Portraits) -> None:
+    """The shipped network and the new one. The cosines show whether their scale has moved."""
+    chosen = _chosen(bodies)
+    people, others = bodies.people[chosen], ~np.eye(len(chosen), dtype=bool)
+    same = people[:, None] == people
+    own = same & others
+    asked = own.any(1)  # a person's only crop has nothing to match
+    print(f"People, {bodies.headcount} held out: {asked.sum():,} crops to match")
+    for title, folder in (("Before", shipped("models")), ("Now", models)):
+        model = AppearanceModel(folder=folder)
+        embeddings = np.array([model.embed(crop, Box.of(crop)) for crop in bodies.crops[chosen]])
+        cosines = embeddings @ embeddings.T
+        best_own, best_other = (np.where(among, cosines, -1).max(1)[asked] for among in (own, ~same))
+        print(
+            f"{title}: the likest crop is the same person's for {(best_own > best_other).mean():.1%}; median"
+            f" best cosine {np.median(best_own):.2f} to their own, {np.median(best_other):.2f} to another's"
+        )
+
+
 def require_faces(scenes: Sequence[Scene]) -> None:
-    if sum((scene.marks[:, KIND] == FACE).sum() for scene in scenes) < FEWEST_FACES:
+    if sum((scene.marks[:, KIND] == TARGET).sum() for scene in scenes) < FEWEST_FACES:
         raise CamopError(
             "Too few faces to tell whether any are forgotten. Give 100 or more --photos of people."
         )
 
 
 def require_no_worse(old: Tally, new: Tally, what: str) -> None:
-    if old.found - new.found > MOST_FORGOTTEN * old.faces:
+    if old.found - new.found > MOST_FORGOTTEN * old.wanted:
         raise CamopError(
             f"The new detector misses {what}, so it is not adopted. Give more --photos, or fewer --steps."
         )
@@ -95,9 +133,13 @@ def thresholds(models: Path, strangers: Portraits) -> dict[str, float]:
     return measured
 
 
+def _chosen(portraits: Portraits) -> Array:
+    return np.random.default_rng(0).permutation(len(portraits.people))[:MOST_COMPARED]
+
+
 def _measured(title: str, models: Path, strangers: Portraits) -> dict[str, float]:
     recognizer = NeuralRecognizer(folder=models)
-    chosen = np.random.default_rng(0).permutation(len(strangers.people))[:MOST_STRANGER_FACES]
+    chosen = _chosen(strangers)
     portraits = [recognizer.embed(strangers.crops[number]) for number in chosen]
     embeddings, people = np.array([it.embedding for it in portraits]), strangers.people[chosen]
     pairs = np.triu_indices(len(chosen), 1)

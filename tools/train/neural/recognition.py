@@ -3,22 +3,20 @@
 from collections.abc import Callable
 from pathlib import Path
 
-import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn import functional
 
 from camop.errors import CamopError
 from camop.vision.align import SIDE
 from tools.train.networks import Recognizer
 from tools.train.neural import augment
-from tools.train.neural.loop import Losses, half_precision
-from tools.train.neural.portraits import Portraits
+from tools.train.neural.identity import Margin, embedded
+from tools.train.neural.loop import Losses
 
 Teacher = Callable[[Tensor], Tensor]
 LENGTH = 512
-MARGIN, SHARPNESS = 0.35, 32.0  # a face must be so much more like its own person than any other
-FOR_CENTRES = 4  # faces of each person
+MARGIN = Margin(0.35, sharpness=32)
 
 
 def load_teacher(path: Path, batch: int, device: str) -> Teacher:
@@ -46,35 +44,15 @@ def imitation_loss(recognizer: Recognizer, teacher: Teacher, faces: Tensor, othe
     with torch.no_grad():
         target = functional.normalize(teacher(augment.as_input(clean)).float())
     target = functional.pad(target, (0, LENGTH - target.shape[1]))
-    return (_embedded(recognizer, _spoilt(clean)) - target).square().sum(1).mean()
+    return (embedded(recognizer, _spoilt(clean)) - target).square().sum(1).mean()
 
 
 def identity_losses(recognizer: Recognizer, centres: Tensor, faces: Tensor, people: Tensor) -> Losses:
     """A cosine margin between people. The length learns how near the face is to its person: its quality."""
-    embeddings = _embedded(recognizer, _spoilt(_varied(augment.from_pixels(faces))))
-    similarity = functional.normalize(embeddings) @ functional.normalize(centres).T
-    own = functional.one_hot(people, len(centres)).bool()
-    return {
-        "identity": functional.cross_entropy(SHARPNESS * (similarity - MARGIN * own), people),
-        "quality": functional.mse_loss(embeddings.norm(dim=1), similarity[own].detach().clamp(min=0)),
-    }
-
-
-def first_centres(recognizer: Recognizer, portraits: Portraits, fresh: bool) -> nn.Parameter:
-    """A direction for each person: where a trained recognizer has them now, or else anywhere."""
-    if fresh:
-        return nn.Parameter(functional.normalize(torch.randn(portraits.headcount, LENGTH)))
-    order = np.argsort(portraits.people, kind="stable")
-    centres = []
-    for own in np.split(order, np.bincount(portraits.people).cumsum()[:-1]):
-        faces = torch.from_numpy(portraits.crops[own[:FOR_CENTRES]]).to(recognizer.pool.device)
-        centres.append(_embedded(recognizer, augment.from_pixels(faces)).sum(0))
-    return nn.Parameter(functional.normalize(torch.stack(centres)))
-
-
-def _embedded(recognizer: Recognizer, x: Tensor) -> Tensor:
-    with half_precision(x):
-        return recognizer(augment.as_input(x)).float()
+    embeddings = embedded(recognizer, _spoilt(_varied(augment.from_pixels(faces))))
+    identity, nearness = MARGIN.loss(embeddings, centres, people)
+    quality = functional.mse_loss(embeddings.norm(dim=1), nearness.detach().clamp(min=0))
+    return {"identity": identity, "quality": quality}
 
 
 def _smooth_noise(x: Tensor, channels: int, knots: int) -> Tensor:
@@ -85,9 +63,7 @@ def _smooth_noise(x: Tensor, channels: int, knots: int) -> Tensor:
 def _shaken(x: Tensor, jitter: Tensor, bend: Tensor | float = 0.0) -> Tensor:
     """Aligned a little wrongly. Both amounts are in half-widths."""
     grow, turn, right, down = torch.randn(4, len(x), device=x.device) * jitter.flatten()
-    matrices = torch.stack([1 + grow, -turn, right, turn, 1 + grow, down], 1).view(-1, 2, 3)
-    grid = functional.affine_grid(matrices, list(x.shape), align_corners=False)
-    return functional.grid_sample(x, grid + bend, padding_mode="border", align_corners=False)
+    return augment.warped(x, torch.stack([1 + grow, -turn, right, turn, 1 + grow, down], 1), bend)
 
 
 def _invented(x: Tensor, others: Tensor) -> Tensor:

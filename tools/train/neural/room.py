@@ -10,7 +10,7 @@ from camop.vision.align import align
 from camop.vision.detector import Detector
 from camop.vision.face import Face
 from camop.vision.recognizer import Recognizer
-from tools.train.neural.scenes import FACE, IGNORED, LANDMARKS, Scene, faceless, guessed, kept
+from tools.train.neural.scenes import IGNORED, LANDMARKS, TARGET, Scene, faceless, guessed, kept
 
 MOST_LURES = 1000  # scenes whose false faces are remembered
 SURE = 0.7  # a weaker face in the room is taught neither as one nor as none
@@ -19,7 +19,7 @@ PLAUSIBLE = 0.3  # doubtful faces are the first to be forgotten, so in photos th
 
 def photo_scenes(sources: Sequence[Path], detector: Detector, folder: Path) -> list[list[Scene]]:
     def kind(_: Image, face: Face) -> int:
-        return FACE if face.score >= PLAUSIBLE else IGNORED
+        return TARGET if face.score >= PLAUSIBLE else IGNORED
 
     return [kept(guessed(source, detector, kind), folder / f"photos-{i}") for i, source in enumerate(sources)]
 
@@ -39,7 +39,7 @@ def room_scenes(
         if face.score < SURE:
             return IGNORED
         embedding = recognizer.portrait(image, face).embedding
-        return IGNORED if len(lures) and (lures @ embedding).max() >= recognizer.known else FACE
+        return IGNORED if len(lures) and (lures @ embedding).max() >= recognizer.known else TARGET
 
     used = [kept(guessed(source, detector, kind), folder / f"in-use-{i}") for i, source in enumerate(in_use)]
     return bare, used

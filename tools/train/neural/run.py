@@ -42,17 +42,20 @@ class Run:
                     f"{self.folder} was made with other options or files. Give another --out, or delete it."
                 )
             shutil.rmtree(self.folder)  # it holds only copies of pictures
-        self.folder.mkdir(mode=0o700, parents=True)  # it will hold faces
+        self.folder.mkdir(mode=0o700, parents=True)  # it will hold pictures of people
         write_whole(path, request.encode())
 
     def first(self, kind: type[Network]) -> Network:
         """The network as it is before training."""
         torch.manual_seed(0)
         try:
-            return kind() if self.plan.fresh else trained(kind(), self._start)
+            network: Network = kind()
+            return network if self.plan.fresh else trained(network, self._start)
         except (SafetensorError, RuntimeError) as error:
             name = kind.__name__.lower()
-            raise CamopError(f"{self._start}: not a {name}'s weights. Give a {name}.safetensors.") from error
+            raise CamopError(
+                f"{self._start}: not the {name} network's weights. Give a training's {name}.safetensors."
+            ) from error
 
     @contextmanager
     def trial(self, network: Network, int8: bytes) -> Iterator[Path]:

@@ -1,7 +1,7 @@
-"""Pictures with their faces marked, kept small and ready in a folder."""
+"""Pictures with their faces or bodies marked, kept small and ready in a folder."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,8 +20,9 @@ from camop.vision.face import Face
 from tools.train.neural.sources import pictures
 
 # A mark is a row: centre x and y, width, height, kind, then five landmarks as x and y, or NaN.
+# A body has its head's box in place of the landmarks.
 BOX, KIND, LANDMARKS, COLUMNS = slice(0, 4), 4, slice(5, 15), 15
-FACE, IGNORED, LURE = 1, 2, 3  # a lure is no face, but was taken for one; kind 0 pads a batch
+TARGET, IGNORED, LURE = 1, 2, 3  # a lure is no face, but was taken for one; kind 0 pads a batch
 LANDMARK_COLUMNS = [f"{axis}{number}" for number in range(1, 6) for axis in "xy"]
 HINT = 0.15  # the least score that is marked
 LONGEST_SIDE = 1024
@@ -42,8 +43,8 @@ def mark(box: Box, kind: int, landmarks: Iterable[float] = (np.nan,) * 10) -> li
     return [*box.centre, box.w, box.h, kind, *landmarks]
 
 
-def table(marks: list[list[float]]) -> Array:
-    return np.array(marks, np.float32).reshape(-1, COLUMNS)
+def table(marks: list[list[float]], columns: int = COLUMNS) -> Array:
+    return np.array(marks, np.float32).reshape(-1, columns)
 
 
 def boxes(marks: Array) -> list[Box]:
@@ -52,7 +53,7 @@ def boxes(marks: Array) -> list[Box]:
 
 def scaled(image: Image, marks: Array, scale: float) -> Marked:
     size = [max(1, round(side * scale)) for side in image.shape[1::-1]]
-    factors = np.where(np.arange(COLUMNS) == KIND, 1, scale).astype(np.float32)
+    factors = np.where(np.arange(marks.shape[1]) == KIND, 1, scale).astype(np.float32)
     return cv2.resize(image, size, interpolation=cv2.INTER_AREA), marks * factors
 
 
@@ -68,11 +69,16 @@ def faceless(source: Path, detector: Detector) -> Iterator[Marked]:
     return guessed(source, detector, lambda *_: LURE)
 
 
-def listed(folder: Path, detector: Detector) -> Iterator[Marked]:
-    """The pictures that a folder's boxes.csv names. Landmarks that it lacks are model-labelled."""
-    marks_of = _read_boxes(folder / "boxes.csv")
+def tabled(folder: Path, optional: Sequence[str]) -> Iterator[Marked]:
+    """The pictures that a folder's boxes.csv names. Their marks end in the `optional` columns, or NaN."""
+    marks_of = _read_boxes(folder / "boxes.csv", optional)
     for file, picture in pictures(list(marks_of), folder.name):
-        image, marks = _fitted(picture, table(marks_of[file]))
+        yield _fitted(picture, table(marks_of[file], KIND + 1 + len(optional)))
+
+
+def listed(folder: Path, detector: Detector) -> Iterator[Marked]:
+    """A folder's faces. Landmarks that its boxes.csv lacks are model-labelled."""
+    for image, marks in tabled(folder, LANDMARK_COLUMNS):
         if np.isnan(marks).any():
             faces = detector.detect(image)
             for row, box in zip(marks, boxes(marks), strict=True):
@@ -97,16 +103,22 @@ def kept(marked: Iterable[Marked], folder: Path) -> list[Scene]:
         return [Scene(folder / f"{number}.jpg", marks) for number, marks in enumerate(stored.values())]
 
 
+def each_kept(sources: Iterable[Iterable[Marked]], folder: Path) -> list[list[Scene]]:
+    return [kept(marked, folder / f"scenes-{number}") for number, marked in enumerate(sources)]
+
+
 def _fitted(image: Image, marks: Array) -> Marked:
     return scaled(image, marks, min(1, LONGEST_SIDE / max(image.shape[:2])))
 
 
-def _read_boxes(path: Path) -> dict[Path, list[list[float]]]:
+def _read_boxes(path: Path, optional: Sequence[str]) -> dict[Path, list[list[float]]]:
     marks_of: dict[Path, list[list[float]]] = defaultdict(list)
     for line, row, delimiter in read_table(path, ("file", *"xywh"), {}):
         try:
             if name := row["file"]:
-                marks_of[path.parent / "images" / name] += _marks_in(row, "," if delimiter == ";" else ".")
+                marks_of[path.parent / "images" / name] += _marks_in(
+                    row, optional, "," if delimiter == ";" else "."
+                )
         except ValueError as error:
             raise CamopError(f"{path}, line {line}: not a box. Give x, y, w and h, in pixels.") from error
     if missing := next((file for file in marks_of if not file.is_file()), None):
@@ -114,7 +126,7 @@ def _read_boxes(path: Path) -> dict[Path, list[list[float]]]:
     return marks_of
 
 
-def _marks_in(row: dict[str, str], decimal_point: str) -> list[list[float]]:
+def _marks_in(row: dict[str, str], optional: Sequence[str], decimal_point: str) -> list[list[float]]:
     """None in a row that only names a picture."""
 
     def number(column: str, otherwise: str = "nan") -> float:
@@ -125,4 +137,4 @@ def _marks_in(row: dict[str, str], decimal_point: str) -> list[list[float]]:
     box = Box(*map(number, "xywh"))
     if not np.isfinite(box).all() or min(box.w, box.h) < 0:
         raise ValueError
-    return [mark(box, IGNORED if number("ignore", "0") else FACE, map(number, LANDMARK_COLUMNS))]
+    return [mark(box, IGNORED if number("ignore", "0") else TARGET, map(number, optional))]
