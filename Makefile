@@ -49,7 +49,8 @@ uninstall:
 	install/install.sh remove
 
 # Needs CAMOP_DATA. `make bench ONLY="speed wider"` runs some.
-bench: all $(if $(filter peers lfw presenters,$(or $(ONLY),peers)),.venv-peers/.ready)
+bench: all $(if $(filter peers room_speed lfw presenters,$(or $(ONLY),peers)),.venv-peers/.ready) \
+		$(if $(filter rivals,$(or $(ONLY),rivals)),.venv-trackers/.ready)
 	$(BIN)/python -m tools.bench $(ONLY)
 
 tune: all

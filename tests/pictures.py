@@ -1,14 +1,21 @@
 """Test pictures, made from the demo's public-domain portraits."""
 
+from random import Random
+
 import cv2
 import numpy as np
 import pillow_heif
 from PIL import Image
 
 from camop.core.geometry import Box
+from camop.core.optics import STILL, Lens, View
 from camop.media.stills import read_image
 from camop.media.video_writer import recording
 from camop.sim.actors import GUESTS, PRESENTER
+from camop.sim.ground_truth import face_box
+from camop.sim.renderer import Renderer
+from camop.sim.scenarios import Script
+from camop.sim.walking import Walker
 
 pillow_heif.register_heif_opener()
 COLLINS, (HOPPER, CAMERAMAN) = PRESENTER, GUESTS
@@ -44,3 +51,16 @@ def variant(portrait):
     image = read_image(portrait)[:, ::-1]
     turn = cv2.getRotationMatrix2D((256, 200), 8, 0.9)
     return (cv2.warpAffine(image, turn, image.shape[1::-1]) * 0.8).astype(np.uint8)
+
+
+def walking(cast, seconds, facing):
+    """The drawn presenter crosses a view at 15 pictures a second, facing it only between those times."""
+    walker, view = Walker(Random(0), -18, 3.2, 0.15), View(Lens(640, 360))
+    for time, faces in ((facing[0], False), (facing[1], True), (8, False)):
+        walker.facing = faces
+        walker.go(-18 + 4.5 * time, 0.26).until(time)
+    renderer = Renderer(Script(seconds, walker), view.lens, cast.presenter, [], 0)
+    times = 0.5 + np.arange(round(15 * seconds)) / 15
+    return [renderer.render(time, STILL, STILL) for time in times], [
+        face_box(walker.at(time), view).centre[0] for time in times
+    ]

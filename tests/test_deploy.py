@@ -137,8 +137,8 @@ def test_a_program_restarts_the_service_and_a_bad_one_is_rolled_back_by_itself(
     result = deploy("--program")
     assert (result.status, result.out.count("Sending")) == (0, 1), result.err
     assert box.reaches("following")["message"] == "On it."
-    roi_detector = checkout / "host/camop/tracking/roi_detector.py"
-    roi_detector.write_text(roi_detector.read_text().replace("return distinct(faces,", "return distinct([],"))
+    finder = checkout / "host/camop/tracking/person_finder.py"
+    finder.write_text(finder.read_text().replace("return detections", "return []"))
     result = deploy("--program")
     assert (result.status, "lost the presenter" in result.err) == (1, True), result.err
     until(lambda: "On it.\n" in box.said[-1])

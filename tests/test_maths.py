@@ -10,7 +10,8 @@ from camop.core.optics import Angles, Lens, View
 from camop.follow.framing import dead_zone, framing_point, pose_framing
 from camop.media.scaling import cut
 from camop.tracking.kalman import Kalman
-from camop.tracking.tile_scheduler import TileScheduler
+from camop.tracking.roi_planner import FACE_SEARCH_ALONE
+from camop.tracking.tile_scheduler import FACES, TileScheduler
 from camop.vision.align import TEMPLATE, similarity
 
 lenses = st.builds(
@@ -68,7 +69,7 @@ def test_a_cut_is_black_just_where_it_leaves_the_picture(x, y, side):
 
 @given(st.integers(64, 4000), st.integers(64, 2200))
 def test_the_search_covers_the_whole_picture_at_its_finest_scale(width, height):
-    looks = list(TileScheduler(width, height).looks(0, urgent=False))
+    looks = TileScheduler(width, height, FACES).all
     finest = max(look.width / look.region.w for look in looks)
     regions = [look.region for look in looks if look.width / look.region.w > 0.9 * finest]
     assert finest >= 0.49
@@ -77,8 +78,10 @@ def test_the_search_covers_the_whole_picture_at_its_finest_scale(width, height):
 
 
 def test_the_search_is_spread_over_frames():
-    search = TileScheduler(1280, 720)
-    whole = len(list(search.looks(0, urgent=False)))
-    relaxed = [len(list(search.looks(1 / 30, urgent=False))) for _ in range(30)]
-    assert max(relaxed) == 1
-    assert sum(len(list(search.looks(1 / 30, urgent=True))) for _ in range(8)) >= whole
+    search, (relaxed, urgent) = TileScheduler(1280, 720, FACES), FACE_SEARCH_ALONE
+    assert max(len(search.rois(i / 30, relaxed / 30, lambda *_: True)) for i in range(30)) == 1
+    assert {roi for i in range(8) for roi in search.rois(2 + i / 30, urgent / 30, lambda *_: True)} == set(
+        search.all
+    )
+    unchanged = [roi for i in range(150) for roi in search.rois(3 + i / 30, urgent / 30, lambda *_: False)]
+    assert sorted(unchanged) == sorted(search.all)

@@ -48,7 +48,7 @@ def test_someone_else_is_not_followed_in_the_presenters_part(camop):
 
 
 @pytest.mark.parametrize(
-    "scenario", ["turn-away", "leave-return", "poster", "screen", "lights", "guests-only"]
+    "scenario", ["turn-away", "leave-return", "poster", "screen", "slide", "lights", "guests-only"]
 )
 def test_the_hard_scenarios_never_fool_it(cast, scenario):
     plan = Plan(scenario, 2, hardware=Hardware("stepper", fps=15), calibration=Calibration())

@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pictures import COLLINS, HOPPER
 
+from camop.archive.whom import load_pipeline
 from camop.core.optics import Lens, View
-from camop.follow.pipeline import Pipeline
 from camop.follow.step import FrameResult
 from camop.follow.target_selector import Mode
 from camop.media import microphone
@@ -135,7 +135,7 @@ def test_no_path_beats_the_likeliest(seed):
 
 
 def test_the_appliance_gives_the_floor_by_its_microphone():
-    pipeline, sides, said = Pipeline.load(Mode.SPEAKER, (), 1, print), [], talk(*TURNS)
+    pipeline, sides, said = load_pipeline(Mode.SPEAKER, (), None, 1, print), [], talk(*TURNS)
     live_signals, view = LiveSignals(pipeline.selector), View(Lens(320, 160))
     for time, image in frames(said, said):
         sound = said.between(time, time + STEP).repeat(microphone.RATE // RATE).astype(np.float32)

@@ -36,7 +36,9 @@ from camop.sim.runner import Plan, Runner
 def test_the_reason_is_given(cast, image, options, status):
     selector = TargetSelector(Mode.PRESENTER, **({"presenters": cast.matcher.names} | options))
     frame, view = Frame(image, 0), View(Lens(640, 480))
-    shot = FrameResult(frame, view, Pipeline(cast.detector, cast.matcher, selector).see(frame, 0, view), 0)
+    shot = FrameResult(
+        frame, view, Pipeline(cast.detector, cast.bodies, cast.matcher, selector).see(frame, 0, view), 0
+    )
     assert Reporter(selector, Zone(-10, 10, -10, 10)).status(shot) is status
 
 

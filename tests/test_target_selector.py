@@ -1,19 +1,14 @@
-"""Whom to follow, and whom to believe."""
-
-import numpy as np
+"""Whom to follow."""
 
 from camop.core.geometry import Box
 from camop.core.optics import Angles
 from camop.core.zones import Zone
 from camop.follow.target_selector import Mode, TargetSelector
-from camop.people.matcher import Matcher
-from camop.tracking.identity import Identifier, Identity, Verdict
 from camop.tracking.scene import Sighting
-from camop.vision.recognizer import AlignedFace, NeuralRecognizer
 
 
-def face(track, pan, name=None, size=3):
-    return Sighting(track, Box(300 + 10 * pan, 100, 30, 40), Angles(pan, 0), size, name)
+def face(track, pan, name=None, size=3, **more):
+    return Sighting(track, Box(300 + 10 * pan, 100, 30, 40), Angles(pan, 0), size, name, **more)
 
 
 def targets(selector, frames):
@@ -64,46 +59,39 @@ def test_the_group_is_framed_by_its_middle():
     assert (target.angles.pan, target.box.w) == (5, 330)
 
 
-def look(degrees, quality=0.9):
-    """A face so many degrees from the enrolled one, in the embedding's space."""
-    return AlignedFace(
-        None, np.pad([np.cos(np.radians(degrees)), np.sin(np.radians(degrees))], (0, 510)), quality
-    )
+def test_a_slide_alone_never_turns_the_head_and_whoever_walks_in_does():
+    slide, selector = face(1, 20, "Ada", lifelike=False), TargetSelector(Mode.PRESENTER, ["Ada"])
+    selector.steering = True
+    frames = [[slide]] * 30 + [[slide, face(2, -30 + i, "Ada")] for i in range(5)]
+    assert targets(selector, frames) == [None] * 30 + [2] * 5
 
 
-def identifier():
-    return Identifier(Matcher(NeuralRecognizer(), {"Ada": [look(0).embedding]}))
+def test_in_a_recording_a_slide_yields_to_someone_whose_face_is_yet_to_be_read():
+    slide = face(1, 20, "Ada", lifelike=False)
+    back = [face(2, -30 + i, seen=False, legible=False) for i in range(5)]
+    frames = [[slide]] * 2 + [[slide, person] for person in back] + [[slide, face(2, -25, "Ada")]]
+    assert targets(TargetSelector(Mode.PRESENTER, ["Ada"]), frames) == [1, 1] + [None] * 5 + [2]
 
 
-def named_after(judge, looks):
-    identity = Identity()
-    for portrait in looks:
-        judge.learn(identity, portrait)
-    return identity.name
+def test_someone_behind_a_desk_is_followed_once_they_stir():
+    selector = TargetSelector(Mode.PRESENTER, ["Ada"])
+    selector.steering = True
+    assert targets(selector, [[face(1, i / 5, "Ada", lifelike=False)] for i in range(12)])[-3:] == [1] * 3
 
 
-def test_weak_evidence_adds_up_but_a_lookalike_or_junk_never_does():
-    assert named_after(identifier(), [look(65)]) is None
-    assert named_after(identifier(), [look(65)] * 4) == "Ada"
-    assert named_after(identifier(), [look(68)] * 500) is None
-    assert named_after(identifier(), [look(0, quality=0.6)] * 500) is None
+def test_a_learnt_zone_does_not_grow_along_a_walk_and_expires():
+    selector = TargetSelector(Mode.PRESENTER, ["Ada"])
+    walk = [[face(1, -50 + i / 5, "Ada"), face(2, -30 + i, "Ada")] for i in range(70)]
+    targets(selector, [[face(1, -50, "Ada")], *walk])
+    assert 0 < max(zone.span for zone in selector.ignored) <= 20
+    assert selector.choose(8, [face(3, 30, "Ada")]).track == 3
+    selector.choose(400, [])
+    assert selector.ignored == ()
 
 
-def test_todays_look_helps_but_cannot_drift_onto_a_guest():
-    judge = identifier()
-    assert named_after(judge, [look(72)]) is None
-    verdicts = [judge.judge(Identity("Ada"), look(degrees), contested=False) for degrees in range(0, 100, 2)]
-    assert named_after(judge, [look(72)]) == "Ada"
-    assert verdicts[-10:] == [Verdict.OTHER] * 10
-    assert named_after(judge, [look(85)] * 50) is None
-
-
-def test_a_lookalike_seen_beside_the_presenter_never_takes_their_place():
-    judge, lookalike, twin = identifier(), Identity(), look(65)
-    assert judge.judge(Identity("Ada"), twin, contested=True) is Verdict.SAME
-    assert judge.judge(Identity("Ada", usual=0.8), twin, contested=True) is Verdict.UNSURE
-    judge.learn(lookalike, twin)
-    judge.seen_beside("Ada", lookalike)
-    assert judge.judge(Identity("Ada"), twin, contested=False) is Verdict.OTHER
-    assert named_after(judge, [twin] * 50) is None
-    assert named_after(judge, [look(-20)]) == "Ada"
+def test_with_no_name_it_waits_a_moment_for_its_person_and_then_takes_another():
+    first, other = face(1, 0, picked=True), face(2, 20)
+    frames = [[face(1, 0), other]] + [[first, other]] * 50 + [[other]] * 5 + [[first, other]] + [[other]] * 22
+    chosen = targets(TargetSelector(Mode.ANYONE), frames)
+    assert chosen[:57] == [1] * 51 + [None] * 5 + [1]
+    assert (chosen[60], chosen[-1]) == (None, 2)

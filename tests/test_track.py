@@ -65,7 +65,9 @@ def test_with_no_name_the_face_held_longest_is_the_target(camop, tmp_path):
 
 
 def test_the_recognizer_runs_rarely_and_the_detector_on_little(cast):
-    pipeline = Pipeline(cast.detector, cast.matcher, TargetSelector(Mode.PRESENTER, cast.matcher.names))
+    pipeline = Pipeline(
+        cast.detector, cast.bodies, cast.matcher, TargetSelector(Mode.PRESENTER, cast.matcher.names)
+    )
     before = cast.detector.pixels_run, cast.matcher.recognizer.faces_run
     for i in range(150):
         frame = Frame(scene((COLLINS, 200 + i, 200)), i / 30)

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from camop.core.geometry import Array, Box, Image
-from camop.core.optics import View
 from camop.core.paths import home
 from camop.core.storage import mark_of
 from camop.errors import CamopError
+from camop.follow.picking import Spot
 from camop.media.stills import read_image
 from camop.people.enrolment import enrol
 from camop.people.gallery import Gallery
@@ -46,6 +46,7 @@ __all__ = [
 
 File = str | PathLike[str]
 Picture = File | Image  # an array is height x width x 3, RGB, uint8
+Pick = tuple[float, float] | tuple[float, float, float]  # a pixel of the body, and seconds into the video
 _note = logging.getLogger("camop").warning
 
 
@@ -83,10 +84,17 @@ class Camop:
         describer = self._photos.describer
         return describer(self._portrait(picture, face))
 
-    def enroll(self, name: str, *paths: File) -> int:
+    def enroll(self, name: str, *paths: File, pick: Pick | None = None) -> int:
         """Learn a person from photos, folders or videos. Returns how many faces were added."""
         notes: list[str] = []
-        outcome = enrol(Gallery(), name, map(Path, paths), self._photos, notes.append)
+        if pick is None:
+            outcome = enrol(Gallery(), name, map(Path, paths), self._photos, notes.append)
+        elif len(paths) == 1:
+            from camop.follow.picked_faces import enrol_picked
+
+            outcome = enrol_picked(Gallery(), name, Path(paths[0]), Spot(*pick), self._photos, notes.append)
+        else:
+            raise TypeError("Give one photo or video to pick in.")
         if not outcome.faces:
             raise CamopError(notes[0] if notes else "Give at least one photo, folder or video.")
         for note in notes:
@@ -120,17 +128,15 @@ class Camop:
         image, matcher = _pixels(picture), self._matcher()
         return [Named(face, *matcher.match(image, face)) for face in self._photos.faces_in(image)]
 
-    def track(self, video: File, follow: str | None = None) -> Iterator[Scene]:
-        """A scene for each frame. With nobody to follow, the target is the face held longest."""
-        from camop.follow.pipeline import Pipeline
-        from camop.follow.target_selector import Mode
+    def track(self, video: File, follow: File | None = None, pick: Pick | None = None) -> Iterator[Scene]:
+        """A scene for each frame. With nobody named or picked, it keeps to one person while they stay."""
+        from camop.archive.whom import load_pipeline
+        from camop.follow.recording import follow_recording
         from camop.media.video import read_video
 
-        pipeline = Pipeline.load(
-            Mode.PRESENTER if follow else Mode.ANYONE, [follow] if follow else [], self._threads, _note
-        )
-        frames = read_video(fspath(video))
-        return (pipeline.see(frame, frame.time, View.fixed(frame.image)) for frame in frames)
+        wanted = [fspath(follow)] if follow else []
+        pipeline = load_pipeline(None, wanted, None if pick is None else Spot(*pick), self._threads, _note)
+        return (scene for _, scene in follow_recording(pipeline, read_video(fspath(video)), _note))
 
     def index(self, *paths: File) -> list["Outcome"]:
         """Index videos, photos and folders. A file that fails has a `fault`, and the rest go on."""

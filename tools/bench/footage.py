@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from camop.core.geometry import Box, Point
-from camop.sim.labels import Label
+from camop.sim.labels import COLUMNS, Label
 from tools.bench.footage_scores import Score, picks, score, total
 from tools.bench.footage_variants import VARIANTS, Clip, plain, varied
 from tools.bench.shell import camop, heading
@@ -25,7 +25,7 @@ def _targets(lines: Iterable[Any]) -> list[Point | None]:
     ]
 
 
-def _picked(clip: Clip, label: Label) -> Score:
+def picked(clip: Clip, label: Label) -> Score:
     """A pick that finds nobody fails, and counts as all missed."""
     pick = "{:.0f},{:.0f},{:.3f}".format(*label.body.centre, label.frame / clip.rate)
     targets = _targets(camop("track", clip.video, "--pick", pick, "--threads", 1, tolerant=True).lines)
@@ -42,11 +42,11 @@ def _enrolled(clip: Clip) -> dict[str, str]:
 
 
 def _each_picked(clip: Clip) -> dict[str, str]:
-    return {f"picked {label.person}": _in_frames(_picked(clip, label), timed=True) for label in picks(clip)}
+    return {f"picked {label.person}": _in_frames(picked(clip, label), timed=True) for label in picks(clip)}
 
 
 def _all_picked(clip: Clip) -> dict[str, str]:
-    return {"each picked": _in_frames(total(_picked(clip, label) for label in picks(clip)))}
+    return {"each picked": _in_frames(total(picked(clip, label) for label in picks(clip)))}
 
 
 def _anyone(clip: Clip) -> dict[str, str]:
@@ -62,7 +62,7 @@ def _anyone(clip: Clip) -> dict[str, str]:
 
 def _crowd(clip: Clip) -> dict[str, str]:
     """Constants were set on the odd-numbered people."""
-    results = {label.person: _picked(clip, label) for label in picks(clip)}
+    results = {label.person: picked(clip, label) for label in picks(clip)}
     even = [result for person, result in results.items() if person % 2 == 0]
     return {"all": str(total(results.values())), "even": str(total(even)) if even else ""}
 
@@ -92,4 +92,27 @@ def crowds(scratch: Path) -> None:
     _table(scratch, {name: [_crowd] for name in CROWDS})
 
 
-BENCHMARKS = (rooms, crowds)
+def _windowed(clip: Clip, folder: Path) -> dict[str, str]:
+    labels = folder / f"{clip.name} {clip.variant}.csv"
+    rows = [(it.frame, it.person, *it.body, int(it.clear)) for it in clip.labels.all]
+    labels.write_text("\n".join(",".join(map(str, row)) for row in [COLUMNS, *rows]))
+    cells = {}
+    for person in (label.person for label in picks(clip)):
+        enrolled = ["--enroll", plain("one-man").video] * (person == 1 and clip.name != "one-by-one")
+        options = "--video", clip.video, "--labels", labels, "--person", person, *enrolled
+        for scores in camop("sim", "footage", *options, tolerant=True).lines:
+            cells[f"{'enrolled' if enrolled else 'picked'} {person}"] = (
+                "{wrong_person_s:.1f} s / {in_frame:.2f}".format(**scores)
+            )
+    return cells
+
+
+def windows(scratch: Path) -> None:
+    """`camop sim footage`: `wrong_person_s` / `in_frame`."""
+    _table(
+        scratch,
+        {name: [partial(_windowed, folder=scratch)] for name in ("three-men", "one-man", "one-by-one")},
+    )
+
+
+BENCHMARKS = (rooms, crowds, windows)

@@ -1,12 +1,13 @@
-"""Time one contender on stored frames: peer.py NAME FOLDER COUNT.
+"""Time one contender on stored frames: peer.py NAME FOLDER COUNT [PICK].
 
-FOLDER holds frame-*.npy and enrol.png. It prints each frame's CPU seconds and where the presenter was found.
+FOLDER holds frame-*.npy or clip.mp4, and enrol.png. camop follows `presenter` of its gallery, or the pick.
+It prints each frame's CPU seconds and where the presenter was found.
 """
 
 import json
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import chain, cycle, islice
 from pathlib import Path
 from typing import Any
@@ -17,17 +18,16 @@ import numpy as np
 Find = Callable[[Any, float], list[float]]  # from a picture and its time to the x of each face that counts
 
 
-def camop(folder: Path) -> Find:
-    from camop.core.optics import Lens, View
-    from camop.follow.pipeline import Pipeline
-    from camop.follow.target_selector import Mode, TargetSelector
-    from camop.media.frame import Frame
-    from camop.people.matcher import Matcher
-    from camop.vision.engine import FaceEngine
+def camop(_: Path) -> Find:
+    import scipy.optimize  # noqa: F401  start-up is not timed, and the service too loads this ahead
 
-    photos = FaceEngine()
-    matcher = Matcher(photos.recognizer, {"presenter": [photos.subject(str(folder / "enrol.png")).embedding]})
-    pipeline = Pipeline(photos.detector, matcher, TargetSelector(Mode.PRESENTER, matcher.names))
+    from camop.archive.whom import load_pipeline
+    from camop.core.optics import Lens, View
+    from camop.follow.picking import Spot
+    from camop.media.frame import Frame
+
+    spot = Spot.parse(sys.argv[4]) if sys.argv[4:] else None
+    pipeline = load_pipeline(None, [] if spot else ["presenter"], spot, 1, print)
 
     def find(image: Any, moment: float) -> list[float]:
         target = pipeline.see(Frame(image, moment), moment, View(Lens(image.shape[1], image.shape[0]))).target
@@ -64,13 +64,32 @@ def face_recognition(folder: Path) -> Find:
     return find
 
 
+def pose(_: Path) -> Find:
+    import mediapipe
+
+    model = mediapipe.solutions.pose.Pose()
+
+    def find(image: Any, _: float) -> list[float]:
+        marks = model.process(image).pose_landmarks
+        return [marks.landmark[0].x * image.shape[1]] if marks else []
+
+    return find
+
+
+def pictures(folder: Path) -> Iterator[Any]:
+    frames, clip = sorted(folder.glob("frame-*.npy")), cv2.VideoCapture()
+    if not frames:
+        clip.open(str(folder / "clip.mp4"))
+    while clip.grab():
+        yield cv2.resize(cv2.cvtColor(clip.retrieve()[1], cv2.COLOR_BGR2RGB), (1280, 720))
+    yield from map(np.load, cycle(chain(frames, frames[::-1])))
+
+
 def main(name: str, folder: Path, count: int) -> None:
     cv2.setNumThreads(1)
-    find = {"camop": camop, "mediapipe": mediapipe, "face_recognition": face_recognition}[name](folder)
-    frames = sorted(folder.glob("frame-*.npy"))
+    find = {it.__name__: it for it in (camop, mediapipe, pose, face_recognition)}[name](folder)
     seconds, found = [], []
-    for index, path in enumerate(islice(cycle(chain(frames, frames[::-1])), count)):
-        image = np.load(path)
+    for index, image in enumerate(islice(pictures(folder), count)):
         start = time.process_time()
         found.append(find(image, index / 30))
         seconds.append(time.process_time() - start)

@@ -6,6 +6,7 @@ import subprocess
 import sys
 from itertools import product
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
@@ -14,7 +15,8 @@ from PIL import Image as Pillow
 from camop.core.geometry import Image
 from camop.media.video import read_video
 from tools.bench.casts import signer
-from tools.bench.shell import PEERS
+from tools.bench.footage_variants import plain
+from tools.bench.shell import PEERS, camop, heading
 from tools.bench.videos import to_and_fro
 from tools.dataset import dataset
 
@@ -45,31 +47,38 @@ def _frames(width: int, height: int, faces: int) -> list[Image]:
     return [np.vstack([np.hstack(tiles[:5]), np.hstack(tiles[5:])]) for tiles in rows]
 
 
+def _timed(name: str, *arguments: object) -> tuple[Any, str]:
+    """What peer.py prints; and its mean, 99th percentile and peak memory, as cells."""
+    python = sys.executable if name == "camop" else PEERS
+    command = ["taskset", "-c", "0", python, Path(__file__).with_name("peer.py"), name, *arguments]
+    result = json.loads(
+        subprocess.check_output(list(map(str, command)), env=ONE_THREAD, stderr=subprocess.DEVNULL)
+    )
+    ms = 1000 * np.array(result["seconds"])
+    return result, f"{ms.mean():.2f} | {np.percentile(ms, 99):.1f} | {result['megabytes']:.0f}"
+
+
 def peers(scratch: Path) -> None:
     """CPU time for each frame on one core, with decoding left out for all."""
     Pillow.fromarray(next(read_video(signer("c")[0])).image).save(scratch / "enrol.png")
-    print("| frames | contender | mean ms | 99th percentile | presenter found | peak MB |")
+    camop("enroll", "presenter", scratch / "enrol.png")
+    heading("Frames, faces", "Contender", "Mean ms", "99th percentile", "Peak MB", "Presenter found")
     for (width, height), faces in product(((640, 480), (1920, 1080)), (1, 10)):
         for index, frame in enumerate(_frames(width, height, faces)):
             np.save(scratch / f"frame-{index:03}", frame)
         for name, count in FRAMES.items():
-            python = sys.executable if name == "camop" else PEERS
-            command = [
-                "taskset",
-                "-c",
-                "0",
-                python,
-                Path(__file__).with_name("peer.py"),
-                name,
-                scratch,
-                count,
-            ]
-            run = subprocess.run(list(map(str, command)), capture_output=True, check=True, env=ONE_THREAD)
-            result = json.loads(run.stdout)
-            ms = 1000 * np.array(result["seconds"])
+            result, cells = _timed(name, scratch, count)
             found = np.mean([any(abs(x / width - 0.5) < 0.1 for x in xs) for xs in result["found"]])
-            print(
-                f"| {width}x{height}, {faces} | {name} | {ms.mean():.2f} | {np.percentile(ms, 99):.1f}"
-                f" | {found:.1%} | {result['megabytes']:.0f} |",
-                flush=True,
-            )
+            print(f"| {width}x{height}, {faces} | {name} | {cells} | {found:.1%} |", flush=True)
+
+
+def room_speed(scratch: Path) -> None:
+    """The same for real rooms at 720p, beside MediaPipe's Pose and its face detector."""
+    camop("enroll", "presenter", dataset("rooms/one-man.mp4"))
+    heading("Clip", "Contender", "Mean ms", "99th percentile", "Peak MB")
+    x, y = plain("mall").labels.clear_of(1)[0].body.centre
+    for clip, pick in (("three-men", []), ("mall", [f"{x * 4 / 3},{y * 4 / 3}"])):
+        (link := scratch / "clip.mp4").unlink(missing_ok=True)
+        link.symlink_to(plain(clip).video.absolute())
+        for name in ("camop", "pose", "mediapipe"):
+            print(f"| `{clip}` | {name} | {_timed(name, scratch, 10_000, *pick)[1]} |", flush=True)

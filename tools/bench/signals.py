@@ -14,12 +14,14 @@ from scipy.signal import butter, filtfilt
 from camop.core.geometry import Array, Box
 from camop.core.optics import View
 from camop.follow.pipeline import Pipeline
-from camop.follow.target_selector import Mode
+from camop.follow.target_selector import Mode, TargetSelector
 from camop.media.video import read_video
+from camop.people.matcher import Matcher
 from camop.signals.pulse.readings import RateTrackers
 from camop.signals.pulse.trace import is_trace
 from camop.signals.stabilizer import Stabilizer
-from camop.tracking.tile_scheduler import around
+from camop.vision.close_looks import around
+from camop.vision.engine import FaceEngine
 from camop.vision.face import main_face
 from camop.vision.neural_detector import NeuralDetector
 from tools.bench.shell import camop, heading, row
@@ -172,8 +174,9 @@ def signals_speed(scratch: Path) -> None:
 
 def _added_cost(video: Path) -> float:
     cv2.setNumThreads(1)
+    engine = FaceEngine()
     pipeline, steadier, rate_trackers, costs = (
-        Pipeline.load(Mode.ANYONE, (), 1, print),
+        Pipeline(engine.detector, None, Matcher(engine.recognizer, {}), TargetSelector(Mode.ANYONE)),
         Stabilizer(),
         RateTrackers(),
         [],

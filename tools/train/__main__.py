@@ -14,6 +14,7 @@ from camop.core.paths import shipped
 from camop.errors import CamopError, explained
 from camop.vision.neural_detector import NeuralDetector
 from camop.vision.recognizer import NeuralRecognizer
+from tools.train.balance import balanced
 from tools.train.calibration import relit
 from tools.train.networks import Detector
 from tools.train.neural import bodies, evaluate, portraits, scenes, tasks
@@ -176,7 +177,8 @@ def appearance(
     run = Run(out, "appearance", planned, start, {"in": folders, "imagenet": imagenet})
     taught, held = bodies.cropped(bodies.owners(folders), run.folder)
     network, _ = tasks.teach_appearance(run, taught, imagenet)
-    int8 = quantise(network, partial(appearance_graph, network), _sample(taught, CALIBRATION))
+    ready = balanced(network, sample := _sample(taught, CALIBRATION))
+    int8 = quantise(ready, partial(appearance_graph, ready), sample)
     with run.trial(network, int8) as models:
         evaluate.compare_appearance(models, held)
 

@@ -9,6 +9,7 @@ from camop.core.geometry import Image
 from camop.vision.neural_detector import NeuralDetector
 from camop.vision.person_detector import PersonDetector
 from tools.train import calibration
+from tools.train.balance import balanced
 from tools.train.networks import Detector, Recognizer, name_of, trained
 from tools.train.person_networks import Appearance, Person
 from tools.train.publish import publish
@@ -26,7 +27,9 @@ RECIPES: tuple[tuple[type, Callable[..., Any], Callable[[], list[Image]]], ...] 
 def main(only: list[str]) -> None:
     for kind, graph, pictures in RECIPES:
         if name_of(network := trained(kind())) in only or not only:
-            publish(name_of(network), quantise(network, partial(graph, network), pictures()))
+            sample = pictures()
+            network = balanced(network, sample) if kind is Appearance else network
+            publish(name_of(network), quantise(network, partial(graph, network), sample))
 
 
 if __name__ == "__main__":

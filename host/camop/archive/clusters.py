@@ -7,8 +7,8 @@ import numpy as np
 
 from camop.archive.database import AMONG, Database, listed
 from camop.archive.simhash import BITS, shortlist, sketch
+from camop.archive.tracklet import CLEAR_QUALITY
 from camop.core.geometry import Array
-from camop.tracking.identity import CLEAR_QUALITY
 from camop.vision.recognizer import Recognizer
 
 # Above the similarity that earns a name, since means score higher and every look is a chance to go wrong.

@@ -6,9 +6,10 @@ from typing import NamedTuple
 from camop.archive.clusters import TOTAL, new_look, recount, unpacked
 from camop.archive.database import AMONG, Database, listed, writing
 from camop.errors import CamopError
-from camop.people.gallery import key_of, tidy_name
+from camop.people.gallery import LONGEST_NAME, key_of, tidy_name
 from camop.people.matcher import Matcher
 
+GROUP = "group:"
 LARGEST = 2**63  # of SQLite's integers
 
 
@@ -53,6 +54,28 @@ def face_of(db: Database, track: int) -> bytes | None:
     """The best one, as a JPEG. The appliance's own tracks have none."""
     row = db.execute("SELECT jpeg FROM crops WHERE track = ? ORDER BY rowid", (track,)).fetchone()
     return row and bytes(row[0])
+
+
+def best_faces(db: Database, number: int, most: int) -> list[bytes]:
+    query = (
+        "SELECT tracks.id FROM looks JOIN tracks ON look = looks.id WHERE number = ? ORDER BY quality DESC"
+    )
+    tracks = db.execute(f"{query} LIMIT ?", (number, most)).fetchall()
+    return [jpeg for (track,) in tracks if (jpeg := face_of(db, track))]
+
+
+def group_numbered(db: Database, who: str) -> int | None:
+    """None unless `who` is written as `group:7`."""
+    written = who.startswith(GROUP) and who[len(GROUP) :].isdecimal()
+    return group_exists(db, int(who[len(GROUP) :])) if written else None
+
+
+def group_called(db: Database, who: str) -> int | None:
+    """By its number, or by the name that the user gave it."""
+    if (number := group_numbered(db, who)) or len(who) > LONGEST_NAME:
+        return number
+    row = db.execute("SELECT number FROM looks WHERE key = ?", (key_of(who),)).fetchone()
+    return row and int(row[0])
 
 
 def name(db: Database, number: int, called: str | None) -> None:

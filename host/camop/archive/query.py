@@ -13,7 +13,7 @@ import numpy as np
 from camop.archive.clusters import EMBEDDING, TOTAL, Clusters, unpacked
 from camop.archive.database import AMONG, Database, index_path, listed, open_index
 from camop.archive.files import File, files_holding
-from camop.archive.groups import group_exists
+from camop.archive.groups import group_numbered
 from camop.archive.reembed import adopt, method_of, recognizer_called
 from camop.archive.spans import Span, merged, shared
 from camop.core.geometry import Array
@@ -23,7 +23,6 @@ from camop.people.gallery import LONGEST_NAME, Gallery, key_of
 from camop.people.matcher import Matcher
 from camop.people.thresholds import threshold
 
-GROUP = "group:"
 GAP = 0.5  # seconds between two tracks that still make one appearance
 STRANGERS = 0.1  # the share of searches that may turn one up, however many the index holds
 MOST_PROBES = 6  # of a person's faces, with their mean, by which looks are shortlisted
@@ -112,8 +111,8 @@ class Finder:
 
     def hits(self, who: str, photos: bool = True) -> list[Hit]:
         """`who` is a name, a group as `group:7`, or a photo."""
-        if who.startswith(GROUP) and who[len(GROUP) :].isdecimal():
-            return self._members("number", group_exists(self.db, int(who[len(GROUP) :])))
+        if number := group_numbered(self.db, who):
+            return self._members("number", number)
         if photos and os.path.isfile(who) and who not in self.names():  # noqa: PTH113  Path raises if too long
             return self._like_photo(who)
         if len(who) > LONGEST_NAME or key_of(who) not in map(key_of, self.names()):

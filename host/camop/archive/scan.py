@@ -1,4 +1,4 @@
-"""A worker's whole job: the faces in one photo, or in one piece of a video."""
+"""A worker's whole job: the people in one photo, or in one piece of a video."""
 
 from functools import cache
 
@@ -11,26 +11,39 @@ from camop.archive.tile_scheduler import ChangeTileScheduler
 from camop.archive.tracklet import Tracklet
 from camop.archive.types import Findings, Piece, Trace
 from camop.core.geometry import Image
+from camop.core.optics import View
+from camop.core.paths import in_use
 from camop.errors import CamopError
 from camop.media.sparse_decode import DecodedFrame, SparseDecoder
 from camop.media.stills import read_image
-from camop.people.matcher import Matcher
 from camop.tracking.change_gate import glimpse
-from camop.tracking.roi_detector import RoiDetector
+from camop.tracking.person_finder import PersonFinder
+from camop.tracking.roi_planner import Plan
 from camop.tracking.track import Track
 from camop.tracking.tracker import Tracker
-from camop.vision.detector import Detector
+from camop.vision.body_engine import BodyEngine
+from camop.vision.close_looks import CLOSE, WEAK_FACE, around, face_at
+from camop.vision.detector import Detector, Roi
 from camop.vision.recognizer import Recognizer
 from camop.vision.registry import detector_called
 
 STEP = 0.25  # seconds between looks
 SMALLEST = 12  # pixels across; the recognizer can make nothing of less
+FAINT_HINT = 0.2  # the search is coarse, so it takes a close look at less
+OUTLINE_EVERY = 0.75  # seconds between looks at the body under a plain face
+LOST_FOR = 0.7  # seconds that end a person's time on screen
+SWAPPED = 2.0  # a link with a smaller margin ends it too, unless there is a face to go by
 LIKE_THE_NEXT = 0.7  # the least correlation of a face's glimpses a step apart
 
 
 @cache
 def engine(detector: str, method: str) -> tuple[Detector, Recognizer]:
     return detector_called(detector), recognizer_called(method)
+
+
+@cache
+def body_engine() -> BodyEngine:
+    return BodyEngine(1, in_use("models"), lambda _: None)
 
 
 def scan(piece: Piece) -> Findings:
@@ -40,7 +53,7 @@ def scan(piece: Piece) -> Findings:
     if piece.origin is None:
         return Findings(_in_photo(read_image(piece.path), detector, recognizer), [], 0.0)
     decoder = SparseDecoder(piece.path, piece.origin, piece.start, piece.end, STEP, piece.threads)
-    scanner = VideoScanner(detector, recognizer)
+    scanner = VideoScanner(detector, body_engine(), recognizer)
     for decoded in decoder:
         scanner.see(decoded)
     scanner.finish(decoder.reached, decoder.following)
@@ -58,12 +71,11 @@ def _in_photo(image: Image, detector: Detector, recognizer: Recognizer) -> list[
 
 
 class VideoScanner:
-    """Turns pictures into traces. The tracker says which face is which, and the thumbnails say when."""
+    """Turns pictures into traces. The tracker says who is who, and the thumbnails say when."""
 
-    def __init__(self, detector: Detector, recognizer: Recognizer) -> None:
-        self._roi_detector, self._recognizer = RoiDetector(detector), recognizer
-        self._nobody = Matcher(recognizer, {})
-        self._tracker = Tracker(detector, self._nobody)
+    def __init__(self, detector: Detector, bodies: BodyEngine, recognizer: Recognizer) -> None:
+        self._detector, self._bodies, self._recognizer = detector, bodies, recognizer
+        self._tracker = Tracker()
         self._history = ThumbnailHistory()
         self._sweep: ChangeTileScheduler | None = None
         self._tracklets: dict[int, Tracklet] = {}
@@ -87,7 +99,7 @@ class VideoScanner:
     def _end_shot(self, time: float) -> None:
         for number in list(self._tracklets):
             self._close(number, time)
-        self._tracker = Tracker(self._roi_detector.detector, self._nobody)
+        self._tracker = Tracker()
 
     def _look(self, decoded: DecodedFrame, cut: bool) -> None:
         history, now = self._history, self._history.now
@@ -106,16 +118,30 @@ class VideoScanner:
         if not search and len(unchanged) == len(self._tracklets):
             return
         image = decoded.upright(decoded.picture)
-        tracks = self._tracker.review(image, now.time, search, unchanged)
+        tracks = self._review(image, search, self._sweep.for_bodies(search), unchanged)
         for number in sorted(self._tracklets.keys() - {track.number for track in tracks}):
             self._close(number, now.time)
         self._begin([track for track in tracks if track.number not in self._tracklets], image)
         for track in tracks:
             tracklet = self._tracklets[track.number]
-            if track.seen and track.number not in unchanged:
+            if not (track.missed or track.number in unchanged):
                 self._attend(track, image)
-            elif not track.seen and not tracklet.lost:
+            elif track.missed and not tracklet.lost:
                 tracklet.end = history.sharpest(tracklet.box, tracklet.seen_at, now.time)[1]
+
+    def _review(self, image: Image, faces: list[Roi], bodies: list[Roi], unchanged: set[int]) -> list[Track]:
+        """Every track gets a look, unless it is `unchanged`. Those just lost are listed too."""
+        time, view, tracker = self._history.now.time, View.fixed(image), self._tracker
+        tracker.tracks = [it for it in tracker.tracks if not it.missed or time - it.found_at < LOST_FOR]
+        tracker.predict(time, view)
+        for track in tracker.tracks:
+            if track.number in unchanged:
+                track.update(time, track.detection, view)
+        sought = [track for track in tracker.tracks if track.number not in unchanged]
+        plan = Plan(sought, bodies, faces, least_hint=FAINT_HINT, outline_every=OUTLINE_EVERY)
+        detections = PersonFinder(self._detector, self._bodies, image, time).find(plan, tracker.tracks)
+        tracker.update(detections, time, view, sought)
+        return tracker.tracks
 
     def _begin(self, tracks: list[Track], image: Image) -> None:
         """The search comes round only now and then, so each new face is followed back to where it came in."""
@@ -132,7 +158,7 @@ class VideoScanner:
             earlier = moment.source.upright(moment.source.picture) if moved else image
             for number in moved:
                 box, look, _ = pending.pop(number)
-                faces = self._roi_detector.find_by((), earlier, [(box, False)], ())
+                faces = self._detector.look(earlier, around(box, *CLOSE), WEAK_FACE)
                 face = max(faces, key=lambda face: face.box.iou(box), default=None)
                 if face and (before := glimpse(earlier, face.box)) @ look > LIKE_THE_NEXT:
                     pending[number] = face.box, before, moment
@@ -149,8 +175,12 @@ class VideoScanner:
         sudden = tracklet.jolted(levels) or tracklet.lost
         tracklet.in_doubt |= sudden
         look = glimpse(image, box)
-        if box.w >= SMALLEST and (sudden or tracklet.due(now.time, look)):
-            portrait = self._recognizer.portrait(image, self._roi_detector.face_at(image, box) or track.face)
+        if not track.face:
+            if track.margin < SWAPPED:
+                self._close(track.number, when)
+                tracklet = self._tracklets[track.number] = Tracklet(when, now, box)
+        elif box.w >= SMALLEST and (sudden or tracklet.due(now.time, look)):
+            portrait = self._recognizer.portrait(image, face_at(self._detector, image, box) or track.face)
             if tracklet.is_another(portrait, self._recognizer) or (
                 levels > CUT and sudden and not tracklet.has_face
             ):

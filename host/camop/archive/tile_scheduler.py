@@ -7,7 +7,7 @@ import cv2
 
 from camop.archive.shot_detection import ThumbnailHistory, changed
 from camop.core.geometry import Array, Box
-from camop.tracking.tile_scheduler import all_looks
+from camop.tracking.tile_scheduler import BODIES, FACES, all_rois
 from camop.vision.detector import Roi
 
 COARSE_EVERY = 0.6  # seconds at least; with the step between looks it stays under one
@@ -20,7 +20,8 @@ class ChangeTileScheduler:
 
     def __init__(self, width: int, height: int) -> None:
         self.size = width, height
-        self._coarse, *self._tiles = all_looks(width, height)
+        self._coarse, *self._tiles = all_rois(width, height, FACES)
+        self._for_bodies = all_rois(width, height, BODIES)[0]
         self._searched: dict[Roi, tuple[float, Array]] = {}  # when, and the thumbnail then
         self._rate = max(FINE_SHARE * width * height, LEAST_FINE)
         self._credit = self._most = float(sum(tile.width * tile.height for tile in self._tiles))
@@ -49,6 +50,10 @@ class ChangeTileScheduler:
                 looks.append(tile)
         self._searched.update(dict.fromkeys(looks, (now.time, now.thumbnail)))
         return looks
+
+    def for_bodies(self, looks: list[Roi]) -> list[Roi]:
+        """A body is large, so it is sought only along with the coarse look."""
+        return [self._for_bodies] * (self._coarse in looks)
 
     def _last(self, look: Roi) -> float:
         return self._searched[look][0] if look in self._searched else -inf

@@ -8,10 +8,11 @@ from camop.archive.crops import blend, to_jpeg
 from camop.archive.shot_detection import Moment
 from camop.archive.types import Trace
 from camop.core.geometry import Array, Box
-from camop.tracking.identity import CLEAR_QUALITY, UNLIKE
+from camop.tracking.face_evidence import UNLIKE
 from camop.vision.recognizer import AlignedFace, Recognizer
 
 FACES_KEPT = 3
+CLEAR_QUALITY = 0.82  # only a face this good can prove that it is someone else
 SHARP, SETTLING = 0.88, 0.7  # a first face of less quality is followed by a second after so many seconds
 JOLT, RESTLESS = 7.0, 2.5  # a face may be another's after so many grey levels, above so many times its usual
 # A glimpse's change since the last embedding that is worth another: for a clear face, a poor one, an old one.

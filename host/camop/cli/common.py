@@ -5,14 +5,20 @@ import os
 import sys
 from collections.abc import Iterable
 from enum import StrEnum
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+if TYPE_CHECKING:
+    from camop.follow.picking import Spot
 
 Json = Annotated[bool, typer.Option("--json", help="Print JSON Lines, and nothing else, on stdout.")]
 Threads = Annotated[int, typer.Option(min=1, max=64, metavar="N", help="Threads for the networks.")]
 Follow = Annotated[
-    list[str] | None, typer.Option(metavar="NAME", help="Whom to follow. Repeat it, by priority.")
+    list[str] | None, typer.Option(metavar="WHO", help="A name, a photo or group:N. Repeat it, by priority.")
+]
+Pick = Annotated[
+    str | None, typer.Option(metavar="X,Y[,T]", help="The person whose body holds that pixel, T seconds in.")
 ]
 Camera = Annotated[
     str | None,
@@ -55,6 +61,17 @@ def rounded(values: Iterable[float], digits: int = 1) -> list[float]:
 
 def counted(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def spot_of(pick: str | None) -> "Spot | None":
+    from camop.follow.picking import Spot
+
+    try:
+        return None if pick is None else Spot.parse(pick)
+    except ValueError:
+        raise typer.BadParameter(
+            "give X,Y or X,Y,SECONDS, such as 320,240,1.5.", param_hint="--pick"
+        ) from None
 
 
 def limit_opencv(threads: int) -> None:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from camop.cli.common import CORES, Json, Threads, counted, report, say
+from camop.cli.common import CORES, Json, Pick, Threads, counted, report, say, spot_of
 from camop.cli.photos import Cropped
 
 if TYPE_CHECKING:
@@ -24,14 +24,26 @@ def _enrolled(outcome: "Outcome") -> tuple[dict[str, object], str]:
 
 @app.command()
 def enroll(
-    name: str, paths: Paths, cropped: Cropped = False, threads: Threads = CORES, as_json: Json = False
+    name: str,
+    paths: Paths,
+    pick: Pick = None,
+    cropped: Cropped = False,
+    threads: Threads = CORES,
+    as_json: Json = False,
 ) -> None:
     """Teach camop a person, from photos, folders or videos."""
     from camop.people.enrolment import enrol
     from camop.people.gallery import Gallery
     from camop.vision.engine import FaceEngine
 
-    outcome = enrol(Gallery(), name, paths, FaceEngine(threads, cropped, note=say), say)
+    if spot := spot_of(pick):
+        from camop.follow.picked_faces import enrol_picked
+
+        if cropped or len(paths) > 1 or paths[0].is_dir():
+            raise typer.BadParameter("it takes one photo or video, and no --cropped.", param_hint="--pick")
+        outcome = enrol_picked(Gallery(), name, paths[0], spot, FaceEngine(threads, note=say), say)
+    else:
+        outcome = enrol(Gallery(), name, paths, FaceEngine(threads, cropped, note=say), say)
     if outcome.faces:
         report(as_json, *_enrolled(outcome))
     raise typer.Exit(outcome.failed)

@@ -13,6 +13,7 @@ from camop.cli.common import CORES, Json, Threads, counted, report, rounded, say
 from camop.errors import CamopError
 
 if TYPE_CHECKING:
+    from camop.vision.body import Body
     from camop.vision.face import Face
 
 app = typer.Typer()
@@ -26,6 +27,7 @@ Rate = Annotated[
     ),
 ]
 Result = TypeVar("Result")
+Found = Sequence[tuple[dict[str, object], str]]  # each as JSON, and in words
 
 
 class DetectorName(StrEnum):
@@ -83,13 +85,25 @@ def _threads_each(images: Sequence[str], threads: int) -> int:
     return threads if len(images) == 1 and not Path(images[0]).is_dir() else 1
 
 
-def _place(face: "Face") -> str:
+def _place(face: "Face | Body") -> str:
     return "{:.0f},{:.0f} {:.0f}x{:.0f}".format(*face.box)
 
 
-def _report_faces(as_json: bool, file: str, found: Sequence[tuple[dict[str, object], str]]) -> None:
-    text = "\n  ".join([f"{file}: {counted(len(found), 'face')}", *(line for _, line in found)])
-    report(as_json, {"file": file, "faces": [record for record, _ in found]}, text)
+def _person(body: "Body") -> tuple[dict[str, object], str]:
+    record: dict[str, object] = {
+        "body": rounded(body.box),
+        "head": rounded(body.head),
+        "score": round(body.score, 4),
+    }
+    return record, f"person {_place(body)}  score {body.score:.2f}"
+
+
+def _report_faces(as_json: bool, file: str, faces: Found, people: Found | None = None) -> None:
+    lines = [f"{file}: {counted(len(faces), 'face')}", *(line for _, line in (*faces, *(people or ())))]
+    record = {"file": file, "faces": [face for face, _ in faces]}
+    if people is not None:
+        record["people"] = [person for person, _ in people]
+    report(as_json, record, "\n  ".join(lines))
 
 
 @app.command()
@@ -99,6 +113,7 @@ def detect(
         DetectorName | None, typer.Option(help="[default: neural, or if that fails cascade]")
     ] = None,
     min_score: Annotated[float | None, typer.Option(min=0, max=1, metavar="S", help="[default: 0.5]")] = None,
+    people: Annotated[bool, typer.Option("--people", help="Add each person's body and head.")] = False,
     embed: Annotated[bool, typer.Option("--embed", help="Add each face's embedding.")] = False,
     describe: Describe = False,
     categoriser: Annotated[
@@ -112,7 +127,9 @@ def detect(
     as_json: Json = False,
 ) -> None:
     """Find the faces in photos."""
+    from camop.core.geometry import Box
     from camop.vision.attributes import Categoriser
+    from camop.vision.body import people_in
     from camop.vision.engine import FaceEngine
     from camop.vision.registry import detector_called
 
@@ -126,12 +143,16 @@ def detect(
     describer = photos.describer if describe else None
     recognizer = photos.recognizer if embed or describe or categorisers else None
 
-    def work(file: str) -> list[tuple[dict[str, object], str]]:
+    bodies = photos.bodies if people else None
+
+    def work(file: str) -> tuple[Found, Found | None]:
         image, faces = photos.faces(file)
+        everyone = people_in(bodies.detect(image, min_score), faces, Box.of(image)) if bodies else []
         if draw:
             from camop.media.drawing import save_marked
 
-            save_marked(image, [(face.box, f"{face.score:.2f}") for face in faces], draw, Path(file).stem)
+            marks = [(it.box, f"{it.score:.2f}") for it in faces] + [(it.box, "") for it in everyone]
+            save_marked(image, marks, draw, Path(file).stem)
         found = []
         for face in faces:
             record: dict[str, object] = {
@@ -154,10 +175,10 @@ def detect(
                 record["categories"] = {name: category._asdict() for name, category in classes.items()}
                 words += [category.label for category in classes.values()]
             found.append((record, "  ".join(words)))
-        return found
+        return found, list(map(_person, everyone)) if people else None
 
     for file, found in _each(images, work, threads):
-        _report_faces(as_json, file, found)
+        _report_faces(as_json, file, *found)
 
 
 @app.command()

@@ -29,6 +29,7 @@ from camop.cli.track import scene_record
 from camop.errors import CamopError
 
 if TYPE_CHECKING:
+    from camop.archive.whom import Wanted
     from camop.service.loop import Appliance
     from camop.service.remote.server import Remotes
     from camop.settings import Console
@@ -109,13 +110,16 @@ def run(
 
     choices = {"mode": mode, "style": style, "controller": controller}
     overrides: dict[str, object] = {key: choice and choice.value for key, choice in choices.items()}
-    overrides |= {"camera": camera, "port": port, "follow": follow or None, "home": preset}
+    names, visitors = _wanted(follow or [], threads)
+    overrides |= {"camera": camera, "port": port, "follow": names or None, "home": preset}
     where, start, replaced = console_at(listen), None, False
     limit_opencv(threads)
     with suppress(KeyboardInterrupt), ExitStack() as stack:  # being stopped is how it is meant to end
         publish = stack.enter_context(sole_runner(home()))
         sweep(home())
-        appliance = stack.enter_context(closing(Appliance(home(), overrides, threads, say)))
+        appliance = stack.enter_context(
+            closing(Appliance(home(), overrides, threads, say, visitors=visitors))
+        )
         if not (unattended or "NOTIFY_SOCKET" in os.environ):
             appliance.wait_ready()
         interrupt_between_frames(appliance)
@@ -135,6 +139,17 @@ def run(
     if replaced:
         say("Another program has been deployed. Restarting.")
         restart()
+
+
+def _wanted(follow: list[str], threads: int) -> "Wanted":
+    """Plain names are left to the appliance, which can wait for them to be enrolled."""
+    from camop.archive.whom import Wanted, is_unenrolled, resolve
+    from camop.people.gallery import Gallery
+    from camop.vision.engine import FaceEngine
+
+    if not any(map(is_unenrolled, follow)):
+        return Wanted(follow, {})
+    return resolve(follow, Gallery(), FaceEngine(threads).accept_eigenfaces())
 
 
 @app.command()

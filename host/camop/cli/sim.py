@@ -49,6 +49,9 @@ def sim(
     guest: Annotated[
         list[Path] | None, typer.Option(metavar="PATH", help="Repeat it for each guest.")
     ] = None,
+    video: Annotated[Path | None, typer.Option(metavar="PATH", help="For `footage`: a real clip.")] = None,
+    labels: Annotated[Path | None, typer.Option(metavar="CSV", help="Its bodies.")] = None,
+    person: Annotated[int | None, typer.Option(metavar="N", help="Which of them to follow.")] = None,
     controller: Annotated[str, typer.Option(metavar="NAME", help="camop, paper, pid or none.")] = "camop",
     style: StyleName = StyleName.normal,
     motors: Motors = Motors.servo,
@@ -65,8 +68,8 @@ def sim(
 ) -> None:
     """Score a scenario of the simulated studio.
 
-    SCENARIO is still, step, walk, crossing, turn-away, leave-return, poster, screen, lectern, lights,
-    hall, guests-only or panel.
+    SCENARIO is still, step, walk, crossing, turn-away, leave-return, poster, screen, slide, lectern,
+    lights, hall, guests-only or panel; or footage, which steers a window over a real clip.
     """
     from camop.follow.video_export import outputs
     from camop.sim.actors import Actors
@@ -75,7 +78,11 @@ def sim(
     from camop.sim.runner import SIM_CONTROLLERS, Plan, Runner
     from camop.sim.scenarios import SCENARIOS
 
-    _check(scenario, SCENARIOS, "SCENARIO")
+    _check(scenario, [*SCENARIOS, "footage"], "SCENARIO")
+    if any((it is None) == (scenario == "footage") for it in (video, labels, person)):
+        raise typer.BadParameter(
+            "`footage` takes --video, --labels and --person, and no other scenario does."
+        )
     _check(controller, SIM_CONTROLLERS, "--controller")
     plan = Plan(
         scenario,
@@ -85,10 +92,18 @@ def sim(
         Hardware(motors.value, fps, latency / 1000),
         slowdown,
     )
-    runner = Runner(plan, Actors.load(presenter, enroll, guest or (), threads, say), say)
+    if video and labels and person is not None:
+        from camop.sim.footage import Footage, FootageRunner
+        from camop.sim.labels import Labels
+
+        footage = Footage(video, Labels.read(labels), person)
+        cast = Actors.load(None, enroll, (), threads, say, shown=False)
+        runner: Runner = FootageRunner(plan, cast, footage, enroll is not None, say)
+    else:
+        runner = Runner(plan, Actors.load(presenter, enroll, guest or (), threads, say), say)
     with ExitStack() as stack:
         table = trace and stack.enter_context(trace.open("w"))
-        write = stack.enter_context(outputs(record, None, style))
+        write = stack.enter_context(outputs(record, None, style, source=video))
         for shot in runner.shots():
             write(shot.frame.image, shot.scene, shot.view, runner.selector.ignored)
         if table:

@@ -11,12 +11,14 @@ from camop.cli.common import (
     Follow,
     Json,
     ModeName,
+    Pick,
     StyleName,
     counted,
     limit_opencv,
     report,
     rounded,
     say,
+    spot_of,
 )
 from camop.cli.photos import Describe
 
@@ -40,13 +42,19 @@ def scene_record(
         | (looks[f.track].record if f.track in looks else {})
         for f in scene.faces
     ]
-    return {"t": round(scene.time - start, 4), "faces": faces, "target": scene.target and scene.target.track}
+    people = [
+        {"track": it.track, "body": rounded(it.body), "head": rounded(it.head), "name": it.name}
+        for it in scene.people
+    ]
+    target = scene.target and scene.target.track
+    return {"t": round(scene.time - start, 4), "faces": faces, "people": people, "target": target}
 
 
 @app.command()
 def track(
     video: str,
     follow: Follow = None,
+    pick: Pick = None,
     mode: Annotated[
         ModeName | None, typer.Option(help="[default: presenter with --follow, or else anyone]")
     ] = None,
@@ -60,9 +68,9 @@ def track(
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Follow faces through a video or numbered pictures."""
-    from camop.core.optics import View
-    from camop.follow.pipeline import Pipeline
+    """Follow a person through a video or numbered pictures."""
+    from camop.archive.whom import load_pipeline
+    from camop.follow.recording import follow_recording
     from camop.follow.target_selector import Mode
     from camop.follow.video_export import outputs
     from camop.media.video import read_video
@@ -71,7 +79,7 @@ def track(
 
     decoders, threads = threads or 0, threads or 1
     limit_opencv(threads)
-    pipeline = Pipeline.load(Mode(mode or ("presenter" if follow else "anyone")), follow or (), threads, say)
+    pipeline = load_pipeline(Mode(mode) if mode else None, follow or (), spot_of(pick), threads, say)
     described = DescribedTracks(FaceEngine(threads).describer, pipeline.detector) if describe else None
     floor = None
     if mode is ModeName.speaker:
@@ -81,8 +89,7 @@ def track(
     frames = followed = 0
     tracks: dict[int, tuple[float, float, str]] = {}
     with outputs(draw, record, style, source=Path(video)) as write:
-        for frame in read_video(video, threads=decoders):
-            scene = pipeline.see(frame, frame.time, View.fixed(frame.image))
+        for frame, scene in follow_recording(pipeline, read_video(video, threads=decoders), say):
             if floor:
                 pipeline.selector.floor = floor.watch(frame.image, scene)
             write(frame.image, scene, None, ())
@@ -91,7 +98,7 @@ def track(
                 report(True, scene_record(scene, looks=looks), "")
                 continue
             frames, followed = frames + 1, followed + (scene.target is not None)
-            for face in scene.faces:
+            for face in scene.people:
                 who = (face.name or "a stranger") + (f", {looks[face.track]}" if face.track in looks else "")
                 tracks[face.track] = (tracks.get(face.track, (scene.time,))[0], scene.time, who)
     if not as_json:

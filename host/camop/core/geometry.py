@@ -48,6 +48,12 @@ class Box(NamedTuple):
         h = min(self.y + self.h, other.y + other.h) - max(self.y, other.y)
         return w * h if w > 0 and h > 0 else 0.0
 
+    def within(self, other: "Box") -> "Box":
+        """The part inside the other, which may have no area."""
+        x, y = max(self.x, other.x), max(self.y, other.y)
+        right, bottom = min(self.x + self.w, other.x + other.w), min(self.y + self.h, other.y + other.h)
+        return Box(x, y, max(right - x, 0), max(bottom - y, 0))
+
     def iou(self, other: "Box") -> float:
         common = self.common_area(other)
         return common and common / (self.area + other.area - common)

@@ -29,6 +29,10 @@ class Zone(NamedTuple):
     def holds(self, angles: Angles) -> bool:
         return self.left <= angles.pan <= self.right and self.bottom <= angles.tilt <= self.top
 
+    def overlaps(self, other: "Zone") -> bool:
+        across = self.left <= other.right and other.left <= self.right
+        return across and self.bottom <= other.top and other.bottom <= self.top
+
     def nearest(self, angles: Angles) -> Angles:
         return Angles(clamp(angles.pan, self.left, self.right), clamp(angles.tilt, self.bottom, self.top))
 

@@ -85,8 +85,10 @@ class PredictiveController:
 
     def _is_another(self, target: Sighting, scene: Scene) -> bool:
         """The last target is still there to be seen; or one of the two is a group, and no single face."""
-        grouped, self._grouped = self._grouped, target not in scene.faces
-        left = any(face.track == self._track != target.track and face.seen for face in scene.faces)
+        grouped, self._grouped = self._grouped, target not in scene.people
+        left = any(
+            it.track == self._track != target.track and (it.seen or it.measured) for it in scene.people
+        )
         return left or grouped != self._grouped
 
     def _observe(self, target: Sighting, view: View, time: float, another: bool) -> Kalman:
@@ -101,7 +103,7 @@ class PredictiveController:
             self._state, self._begun, self._acceleration = State.REFRAMING, time, 0.0
         elif target.measured and (elapsed := time - motion.time) > 0:
             before = motion.velocity.pan
-            motion.observe(time, wanted, target.clear)
+            motion.observe(time, wanted, target.doubt)
             telling = target.clear and time - self._begun > FIRST_LOOKS
             change = (motion.velocity.pan - before) / elapsed if telling else 0
             self._acceleration = change + exp(-elapsed / self._style.memory) * (self._acceleration - change)

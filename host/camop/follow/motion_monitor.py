@@ -32,7 +32,8 @@ class MotionMonitor:
         if self._last and len(self._last[1].points) >= FEWEST and self._last[0].view.lens == shot.view.lens:
             self._compare(*self._last, shot)
         people = (
-            Box(f.box.x - 2 * f.box.w, f.box.y - f.box.h, 5 * f.box.w, 12 * f.box.h) for f in shot.scene.faces
+            Box(p.box.x - 2 * p.box.w, p.box.y - p.box.h, 5 * p.box.w, 12 * p.box.h)
+            for p in shot.scene.people
         )
         self._last = shot, Corners(shot.frame.image, WIDTH, CORNERS, people)
 

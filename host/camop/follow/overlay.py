@@ -22,8 +22,11 @@ def annotated(image: Image, scene: Scene, view: View | None = None, ignored: Ite
             )
             if (box := Box(x0, y0, x1 - x0, y1 - y0)).common_area(view.lens.picture):
                 draw_box(canvas, box, AMBER, "ignored")
-    for face in scene.faces:
-        followed = scene.target is not None and face.track == scene.target.track
-        colour = (GREEN if face.seen else AMBER) if followed else GREY
-        draw_box(canvas, face.box, colour, face.name or ("guest" if face.checked and face.legible else "?"))
+    for person in scene.people:
+        followed = scene.target is not None and person.track == scene.target.track
+        colour = (GREEN if person.seen else AMBER) if followed else GREY
+        label = person.name or ("picked" if person.picked else "guest" if person.legible else "?")
+        draw_box(canvas, person.body, colour, label)
+        if person.seen or followed:
+            draw_box(canvas, person.box, colour)
     return canvas

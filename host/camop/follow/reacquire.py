@@ -33,7 +33,7 @@ class Reacquirer:
 
     def stand_down(self, target: Sighting, time: float) -> None:
         self._route.clear()
-        self._face_seen_at = time if target.seen else self._face_seen_at
+        self._face_seen_at = time if target.measured else self._face_seen_at
         self._cover, self._cover_seen_at = target, self._face_seen_at
 
     def at_home(self, pose: Angles) -> bool:
@@ -44,7 +44,7 @@ class Reacquirer:
         if not self._route:
             self._route, self._stayed = self._plan(lost, last, view), 0.0
         place, top = self._route[0].place, max(SPEED, abs(last.velocity.pan))
-        if cover := self._covering(scene.faces, scene.time):
+        if cover := self._covering(scene.people, scene.time):
             room = view.lens.field_of_view / 8
             place = self._reach.nearest(
                 Angles(clamp(place.pan, cover.pan - room, cover.pan + room), here.tilt)

@@ -31,8 +31,8 @@ class Status(StrEnum):
     TOO_DARK = "Not following: the picture is too dark. Add light."
     TOO_FAR = "Not following: the faces are too far to recognise. Come closer, or fit a longer lens."
     OUT_OF_REACH = "The presenter is out of reach, beyond the travel limits."
-    IGNORED = "Not following: the only match is in an ignore zone, or is one of two."
-    ONLY_GUESTS = "Not following: no presenter is among the faces in view."
+    IGNORED = "Not following: the only match is in an ignore zone, is one of two, or is a picture."
+    ONLY_GUESTS = "Not following: no presenter is among the people in view."
     NOBODY_IN_VIEW = "Not following: nobody is in view."
     STALLED = "A motor has stalled: the picture does not turn with it. Check its power and its cable."
     BUMPED = "The tripod was bumped. Limits, presets and ignore zones may have shifted."
@@ -62,11 +62,11 @@ class Reporter:
         if too_dark(shot.frame.image):
             return Status.TOO_DARK
         if any(
-            selector.mode is not Mode.PRESENTER or face.name in selector.presenters for face in scene.faces
+            selector.mode is not Mode.PRESENTER or face.name in selector.presenters for face in scene.people
         ):
             return Status.IGNORED
-        if any(face.box.w < SMALLEST_KNOWN and not face.name for face in scene.faces):
+        if any(face.box.w < SMALLEST_KNOWN and not face.name for face in scene.people):
             return Status.TOO_FAR
         if self._beyond:
             return Status.OUT_OF_REACH
-        return Status.ONLY_GUESTS if scene.faces else Status.NOBODY_IN_VIEW
+        return Status.ONLY_GUESTS if scene.people else Status.NOBODY_IN_VIEW

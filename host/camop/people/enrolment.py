@@ -18,6 +18,7 @@ from camop.media.video import is_video
 from camop.people.gallery import PLAIN_SIDE, Gallery, tidy_name
 from camop.people.matcher import Matcher
 from camop.people.serialization import to_stored
+from camop.vision.close_looks import face_at
 from camop.vision.engine import FaceEngine
 from camop.vision.recognizer import AlignedFace
 
@@ -40,6 +41,7 @@ class Candidate:
     size: float  # beside the largest face of its picture
     whole: bool  # not cut off by the picture's edge
     plain: Image | None = None  # the picture itself, if it came cropped
+    legibility: float = 1.0
 
     @property
     def sharpness(self) -> float:
@@ -67,7 +69,7 @@ def enrol(gallery: Gallery, name: str, paths: Iterable[Path], photos: FaceEngine
 
 
 class Enrolment:
-    """`read` each file or `take` each face, then `choose` or `store`."""
+    """`read` each file or `take_at` each face, then `choose` or `store`."""
 
     def __init__(self, photos: FaceEngine, note: Note) -> None:
         self._photos, self._recognizer, self._note = photos, photos.recognizer, note
@@ -103,9 +105,18 @@ class Enrolment:
             )
         self.candidates += found
 
-    def take(self, portrait: AlignedFace, source: str) -> None:
-        self.candidates.append(Candidate(portrait, Path(source), self._pictures, 1.0, True))
-        self._pictures += 1
+    def take_at(self, image: Image, box: Box, source: Path) -> None:
+        """The face in that place, if it is good enough to know again."""
+        face = face_at(self._photos.detector, image, box)
+        if (
+            face
+            and face.legibility
+            and self._recognizer.usable(portrait := self._recognizer.portrait(image, face))
+        ):
+            self.candidates.append(
+                Candidate(portrait, source, self._pictures, 1.0, True, None, face.legibility)
+            )
+            self._pictures += 1
 
     def store(self, gallery: Gallery, name: str, person: Person | None = None) -> Outcome:
         """`person` is what `person_called` gave, if that has been asked already."""
@@ -165,6 +176,7 @@ class Enrolment:
                 face.box.size / faces[0].box.size,
                 face.box.share_inside(inside) > 0.97,
                 plain,
+                face.legibility,
             )
             for face in faces
             if self._recognizer.usable(portrait := self._recognizer.portrait(image, face))
@@ -210,15 +222,21 @@ def _best_of_each(similarity: Array, pictures: Array, left: Array, least: float)
 
 
 def varied(person: Person) -> list[Candidate]:
-    """The best face, then again and again the one least like those chosen. Blurred frames are left out."""
+    """The best face, then again and again the one least like those chosen.
+
+    Of a video, frames that are blurred or far less legible than the best are left out: they match strangers.
+    """
     if not person:
         return []
     # Cropped photos were chosen by hand, and eigenfaces need every light that they show.
     by_hand = all(c.plain is not None and not is_video(c.file) for c in person)
     most, alike = (MOST_CROPPED, DUPLICATE) if by_hand else (MOST_KEPT, ALIKE)
     sharpness = {c: c.sharpness for c in person}
-    blurred = 0.6 * median(sharpness.values())
-    sharp = [c for c in person if sharpness[c] >= blurred or not is_video(c.file)]
+    blurred, illegible = 0.6 * median(sharpness.values()), 0.6 * max(c.legibility for c in person)
+    sharp = [
+        c for c in person if not is_video(c.file) or (sharpness[c] >= blurred and c.legibility >= illegible)
+    ]
+    sharp = sharp or [max(person, key=lambda c: c.legibility)]
     embeddings = np.array([c.portrait.embedding for c in sharp])
     quality = np.array([c.portrait.quality for c in sharp])
     chosen = [int(quality.argmax())]

@@ -68,9 +68,16 @@ class Matcher:
         }
         return cls(recognizer, people, crops, {name: heads[name] for name in people if name in heads}, rate)
 
-    def joined_by(self, name: str, portrait: AlignedFace) -> "Matcher":
-        people = {**self._people, name: [portrait.embedding]}
-        return Matcher(self.recognizer, people, self.crops, self._heads, self._rate)
+    def joined_by(self, visitors: Mapping[str, Sequence[Image]]) -> "Matcher":
+        """With more people, from their aligned faces."""
+        if not visitors:
+            return self
+        crops = [(name, crop) for name, theirs in visitors.items() for crop in theirs]
+        people = {
+            **self._people,
+            **_by_name((name, self.recognizer.embed(crop).embedding) for name, crop in crops),
+        }
+        return Matcher(self.recognizer, people, lambda: [*self.crops(), *crops], self._heads, self._rate)
 
     def only(self, name: str) -> "Matcher":
         """For a claim to be that person: the size of the gallery has no bearing on it."""

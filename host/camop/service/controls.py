@@ -11,7 +11,6 @@ from camop.core.optics import Angles
 from camop.core.zones import Zone
 from camop.errors import CamopError
 from camop.follow.arbiter import FASTEST
-from camop.follow.pipeline import PICKED
 from camop.follow.step import FrameResult
 from camop.people.enrolment import Enrolment, Outcome, enrol
 from camop.people.gallery import tidy_name
@@ -83,10 +82,9 @@ class Controls:
 
     def pick(self, track: int) -> None:
         def pick() -> None:
-            shot, pipeline = self._shot(), self.appliance.pipeline
-            if not (pipeline and (face := _face(shot, track))):
-                raise CamopError("That face is no longer in view. Tap it again.")
-            pipeline.pick(shot.frame.image, face)
+            if not (person := _person(self._shot(), track)):
+                raise CamopError("That person is no longer in view. Tap them again.")
+            self.appliance.selector.pick(person)
             self._arbiter.follow(True)
 
         _outcome(self.appliance.submit(pick))
@@ -96,11 +94,9 @@ class Controls:
         tidy_name(name)
         enrolment = Enrolment(self._eyes().photos, note)
         for _ in range(POSES):
-            shot, pipeline = self.appliance.shot, self.appliance.pipeline
-            face = shot and _face(shot, track)
-            clear = face and face.seen and face.clear and face.box
-            if shot and pipeline and clear and (portrait := pipeline.portrait_at(shot.frame.image, clear)):
-                enrolment.take(portrait, "the live picture")
+            shot = self.appliance.shot
+            if shot and (person := _person(shot, track)) and person.seen and person.clear:
+                enrolment.take_at(shot.frame.image, person.box, Path("the live picture"))
             time.sleep(POSING)
         return self._enrolled(enrolment.store(self._reloader.gallery, name))
 
@@ -149,13 +145,11 @@ class Controls:
 
     def _enrolled(self, outcome: Outcome) -> Outcome:
         self._reloader.refresh()
-        if outcome.added and (picked := self.appliance.selector.picked) and picked.name == PICKED:
-            self.appliance.submit(self.appliance.selector.release)  # or one face might have two names
         return outcome
 
 
-def _face(shot: FrameResult, track: int) -> Sighting | None:
-    return next((face for face in shot.scene.faces if face.track == track), None)
+def _person(shot: FrameResult, track: int) -> Sighting | None:
+    return next((person for person in shot.scene.people if person.track == track), None)
 
 
 def _outcome(order: Future[Result]) -> Result:

@@ -9,9 +9,10 @@ from contextlib import ExitStack, closing, suppress
 from functools import partial
 from pathlib import Path
 from queue import SimpleQueue
+from types import MappingProxyType
 from typing import Any, TypeVar
 
-from camop.core.geometry import Box
+from camop.core.geometry import Box, Image
 from camop.core.reloadable import Reloadable
 from camop.core.worker import Worker, give_way
 from camop.errors import CamopError
@@ -49,11 +50,12 @@ class Appliance:
         threads: int = 1,
         tell: Callable[[str], object] = lambda _: None,
         camera: Callable[[], Frames] | None = None,
+        visitors: Mapping[str, Sequence[Image]] = MappingProxyType({}),
     ) -> None:
-        """`camera` stands in for the one that the settings name."""
+        """`camera` stands in for the one that the settings name. `visitors` are known without enrolment."""
         self.home, self._stand_in = home, camera
         self._stack = stack = ExitStack()
-        self.reloader = stack.enter_context(closing(Reloader(home, overrides, threads)))
+        self.reloader = stack.enter_context(closing(Reloader(home, overrides, threads, visitors)))
         self.selector = TargetSelector(self.settings.mode)
         self.live_signals = LiveSignals(self.selector)
         self.output_manager = stack.enter_context(
@@ -94,6 +96,7 @@ class Appliance:
         if pipeline := self.pipeline:  # a network that never loaded is the reloader's to report
             detector = pipeline.detector
             parts["detector"] = detector.fault if isinstance(detector, Fallback) and detector.neural else None
+            parts["bodies"] = pipeline.bodies.fault if pipeline.bodies and pipeline.bodies.networks else None
             parts["recognizer"] = pipeline.fault
         found = (
             self.reloader.faults
@@ -119,7 +122,8 @@ class Appliance:
         """Wait for the camera and the head, and raise the first fault: someone is there to mend it."""
         faults = self.faults
         for name in self.settings.follow if "gallery" not in faults else ():
-            self.reloader.gallery.enrolled(name)
+            if name not in self.reloader.visitors:
+                self.reloader.gallery.enrolled(name)
         while not any(part in faults for part in needed):
             self._keep_up()
             time.sleep(0.005)
@@ -134,7 +138,7 @@ class Appliance:
 
     def shots(self) -> Iterator[FrameResult | None]:
         """A shot for each frame, and None while there is none. It ends only with a recording."""
-        threading.Thread(target=_ready_the_cascade, name="cascade").start()
+        threading.Thread(target=_load_ahead, name="loader").start()
         while True:
             self.output_manager.update(self.settings)
             self._keep_up()
@@ -201,9 +205,11 @@ class Appliance:
         if eyes and (eyes, settings) != self._configured:
             self._configured = eyes, settings
             if not self.pipeline:
-                self.pipeline = Pipeline(eyes.photos.detector, eyes.matcher, self.selector)
+                self.pipeline = Pipeline(
+                    eyes.photos.detector, eyes.photos.bodies, eyes.matcher, self.selector
+                )
             elif self.pipeline.matcher is not eyes.matcher:
-                self.pipeline.adopt(eyes.photos.detector, eyes.matcher)
+                self.pipeline.adopt(eyes.photos.detector, eyes.photos.bodies, eyes.matcher)
             enrolled = {key_of(name): name for name in eyes.matcher.names}
             named = [enrolled[key] for key in map(key_of, settings.follow) if key in enrolled]
             zones = [area.zone for area in settings.ignore]
@@ -262,6 +268,7 @@ class Appliance:
         if not self.pipeline or self._head_is_coming():  # until then, nobody knows where it points
             self.shot = None
             return None
+        self.selector.steering = head_manager.steering
         direct = head_manager.arbiter.direct if head_manager.ready else lambda *_: None
         self.shot = shot = operate(frame, self.pipeline.see, direct, head_manager.mount, time.monotonic)
         self.timings.append((shot.decided, shot.decided - shot.scene.time))
@@ -285,9 +292,11 @@ class Appliance:
         self.health = Health.read(self.home)
 
 
-def _ready_the_cascade() -> None:
-    """Loading it takes longer than a failing network may leave the picture unwatched."""
+def _load_ahead() -> None:
+    """What a crossing or a failing network will call for takes too long to load when it does."""
     give_way()
+    import scipy.optimize  # noqa: F401
+
     from camop.vision.cascade.detector import Cascade
 
     with suppress(CamopError):

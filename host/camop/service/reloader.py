@@ -2,12 +2,13 @@
 
 import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from camop import settings as toml
+from camop.core.geometry import Image
 from camop.core.paths import in_use
 from camop.core.storage import mark_of, spare_of, write_whole
 from camop.core.worker import Worker
@@ -27,7 +28,14 @@ class LoadedModels(NamedTuple):
 
 
 class Reloader:
-    def __init__(self, home: Path, overrides: Mapping[str, object], threads: int) -> None:
+    def __init__(
+        self,
+        home: Path,
+        overrides: Mapping[str, object],
+        threads: int,
+        visitors: Mapping[str, Sequence[Image]],
+    ) -> None:
+        self.visitors = visitors
         self._path, self._overrides, self._threads = home / toml.FILE, dict(overrides), threads
         self.gallery = gallery.Gallery(home / gallery.FILE)
         self.settings = IDLE
@@ -104,15 +112,18 @@ class Reloader:
         if not self._photos:
             return
         try:
-            self.eyes = LoadedModels(self._photos, Matcher.load(self.gallery, self._photos.recognizer))
+            self.eyes = LoadedModels(self._photos, self._matcher(self._photos))
             self._keep_spare()
         except gallery.DamagedError:
             if not self.gallery.restore_spare():
                 raise
-            self.eyes = LoadedModels(self._photos, Matcher.load(self.gallery, self._photos.recognizer))
+            self.eyes = LoadedModels(self._photos, self._matcher(self._photos))
         if aside := self.gallery.set_aside():
             note = f"The gallery was damaged, so its spare is in use. Check it, then delete {aside[0]}."
             self.faults = self.faults | {"restored": note}
+
+    def _matcher(self, engine: FaceEngine) -> Matcher:
+        return Matcher.load(self.gallery, engine.recognizer).joined_by(self.visitors)
 
     def _keep_spare(self) -> None:
         try:

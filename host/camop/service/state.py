@@ -76,6 +76,10 @@ def marks_on(shot: FrameResult, appliance: Appliance) -> dict[str, Any]:
             {"track": face.track, "box": shares(face.box), "name": face.name, "seen": face.seen}
             for face in scene.faces
         ],
+        "people": [
+            {"track": it.track, "body": shares(it.body), "head": shares(it.head), "name": it.name}
+            for it in scene.people
+        ],
         "dead_zone": shares(dead_zone(view.lens)),
         "ignored": [outline(zone) for zone in appliance.selector.ignored],
         "limits": outline(reach._replace(bottom=reach.bottom + lift, top=reach.top + lift))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from camop.follow.commentary import Commentary
 from camop.follow.status import Reporter, Status
 from camop.follow.step import FrameResult
 from camop.follow.target_selector import TargetSelector
@@ -17,7 +18,7 @@ class StatusReporter:
         self.status = self._shot_status = Status.STARTING
         self._reporting: object = None
         self._told: set[str] = set()
-        self._notifier = Notifier()
+        self._notifier, self._commentary = Notifier(), Commentary(selector, tell)
 
     def watch(self, shot: FrameResult) -> None:
         head_manager = self._head_manager
@@ -26,6 +27,7 @@ class StatusReporter:
             self._reporter = Reporter(
                 self._selector, head_manager.mount.reach if head_manager.steering else None
             )
+        self._commentary.watch(shot.scene)
         self._shot_status = self._reporter.status(shot)
 
     def forget_shots(self) -> None:

@@ -12,6 +12,7 @@ from camop.people.enrolment import EVERY, MOST_KEPT, Enrolment
 from camop.people.matcher import Matcher
 from camop.sim.sprites import Sprite
 from camop.vision.align import align
+from camop.vision.body_engine import BodyEngine
 from camop.vision.detector import Detector
 from camop.vision.eigenfaces import Eigenfaces
 from camop.vision.engine import FaceEngine, standing_in
@@ -31,6 +32,7 @@ class Actors:
     guests: list[Sprite]
     matcher: Matcher
     detector: Detector
+    bodies: BodyEngine
 
     @classmethod
     def load(
@@ -40,10 +42,12 @@ class Actors:
         guests: Sequence[Path] = (),
         threads: int = 1,
         note: Callable[[str], object] = lambda _: None,
+        shown: bool = True,
     ) -> "Actors":
-        if not presenter or not guests:
+        """Unless they are `shown`, the sprites play no part."""
+        if shown and not (presenter and guests):
             note("Public-domain portraits fill the unnamed parts. They are few, so this proves little.")
-        if not enrol:
+        if shown and not enrol:
             note("The presenter is enrolled from the very pictures that are shown, which is easy.")
         photos, name = FaceEngine(threads, note=note), "presenter" if presenter or enrol else "Eileen Collins"
         files = files_of(enrol or presenter or PRESENTER)
@@ -57,7 +61,7 @@ class Actors:
         figures = [
             Sprite.load(path, photos.detector) for path in (presenter or PRESENTER, *(guests or GUESTS))
         ]
-        return cls(figures[0], figures[1:], matcher, photos.detector)
+        return cls(figures[0], figures[1:], matcher, photos.detector, photos.bodies)
 
     def seated(self, guests: int) -> list[Sprite]:
         """The presenter and so many guests, who come round again if there are too few."""

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from itertools import groupby, pairwise
 from math import dist, hypot
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,10 +13,10 @@ from camop.core.zones import Zone
 from camop.follow.framing import dead_zone, pose_framing
 from camop.follow.step import FrameResult
 from camop.sim.ground_truth import Truth, presenter_truth, whose_head
+from camop.sim.labels import Target
 from camop.sim.scenarios import Script
 from camop.tracking.scene import Sighting
 
-Target = Literal["presenter", "other", "none"]
 Scores = dict[str, float | None]
 SAMPLE, JERK_STEP = 0.02, 0.1  # seconds; at finer steps, jerk is only the motor's own ripple
 BODY = 3.0  # face widths from a hidden face within which a target is still on that person
@@ -45,15 +45,21 @@ class Log:
         time, view = exposed - self._start, View(self.lens, self._pose_at(exposed))
         while len(self._motion) * SAMPLE <= time:
             self._motion.append(self._pose_at(self._start + len(self._motion) * SAMPLE))
+        if not (judged := self._judged(shot, time, view)):
+            return
+        truth, target = judged
+        (x, y), (x0, y0) = (truth.box if truth else self.lens.picture).centre, dead_zone(self.lens).centre
+        miss = (x - x0) * 640 / self.lens.width, (y - y0) * 640 / self.lens.width
+        self.rows.append(Row(time, shot.decided - self._start, view.pose, truth, target, miss))
+
+    def _judged(self, shot: FrameResult, time: float, view: View) -> tuple[Truth | None, Target] | None:
+        """None if the truth of this frame is not known."""
         floor = self.script.floor_at(time) if self.script.turns else None
         script = self.script.led_by(floor.seat) if floor else self.script
         truth = presenter_truth(script, time, view)
-        (x, y), (x0, y0) = (truth.box if truth else self.lens.picture).centre, dead_zone(self.lens).centre
-        miss = (x - x0) * 640 / self.lens.width, (y - y0) * 640 / self.lens.width
         target = _judge(script, shot.scene.target, truth, time, view)
-        if floor and target == "other" and time < self._takings(time)[-1] + HANDOVER:
-            target = "none"
-        self.rows.append(Row(time, shot.decided - self._start, view.pose, truth, target, miss))
+        handing_over = floor and target == "other" and time < self._takings(time)[-1] + HANDOVER
+        return truth, "none" if handing_over else target
 
     def scores(self) -> Scores:
         rows = self.rows
@@ -80,7 +86,7 @@ class Log:
             **self._settling(error),
             "reacquire_s": self._reacquire(),
             "turn_s": max(self.turn_delays(), default=None),
-            "travel_deg": self._travel(motion, error == 0 if self.script.presenter else error >= 0),
+            "travel_deg": self._travel(motion, error == 0 if reachable.any() else error >= 0),
             "jerk_rms": float(np.sqrt((jerk**2).sum(axis=1).mean())),
             "seconds": self.script.seconds,
         }

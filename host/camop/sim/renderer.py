@@ -7,7 +7,7 @@ then maps that to the picture.
 from collections import deque
 from collections.abc import Sequence
 from functools import lru_cache
-from math import floor, radians
+from math import floor, pi, radians, sin
 
 import cv2
 import numpy as np
@@ -19,14 +19,13 @@ from camop.sim import room, sprites
 from camop.sim.ground_truth import face_angles, face_width
 from camop.sim.scenarios import Light, Likeness, Script
 from camop.sim.sprites import Sprite
-from camop.sim.walking import Place, Walker
+from camop.sim.walking import STRIDE, Place, Walker
 
 SHUTTER = 0.01
 NOISE = 3.0  # grey levels
 FEED_DELAY, FEED_SHARE = 0.5, 0.45  # the screen shows this much of the picture, this late
 GRID, TILT_STEP = 32, 0.25
 FLOOR_METRES = 1.5
-TROUSERS = np.array((42, 46, 60))
 
 
 class Canvas:
@@ -121,20 +120,21 @@ class Renderer:
         box = _figure_box(canvas, place)
         if not box.common_area(Box.of(canvas.image)):
             return
+        speed = (place.bearing - walker.at(time - SHUTTER).bearing) / SHUTTER
+        smear = min(abs(speed - panning), 200) * SHUTTER * self._scale
         feet = canvas.point(face_angles(place._replace(height=-FLOOR_METRES)))[1]
-        for left in (0.18, 0.52):
-            corners = (
-                (round(box.x + left * box.w), round(box.y + 0.97 * box.h)),
-                (round(box.x + (left + 0.3) * box.w), round(feet)),
-            )
-            cv2.rectangle(canvas.image, *corners, (TROUSERS * light.people).tolist(), -1)
+        hips = box.y + sprites.HIPS * box.h
+        stride = min(radians(abs(speed)) * place.distance, 1) * sin(
+            radians(place.bearing) * place.distance * pi / STRIDE
+        )
+        legs, opacity = sprites.legs(figure.trousers, round(4 * stride))
+        canvas.lay(_lit(legs, light.people), opacity, Box(box.x, hips, box.w, max(feet - hips, 1)), smear)
         picture = figure.at(time, place.turned)
         if light.projector:
             picture = cv2.multiply(picture, _slide(picture.shape, place.bearing, light), dtype=cv2.CV_8U)
         else:
             picture = _lit(picture, light.people)
-        speed = (place.bearing - walker.at(time - SHUTTER).bearing) / SHUTTER
-        canvas.lay(picture, sprites.silhouette(), box, min(abs(speed - panning), 200) * SHUTTER * self._scale)
+        canvas.lay(picture, sprites.silhouette(), box, smear)
 
     def _hang(self, canvas: Canvas, likeness: Likeness, time: float) -> None:
         if likeness.kind == "poster":

@@ -28,6 +28,7 @@ from camop.tracking.scene import Scene
 
 # The modelled processing time, in seconds, of one AVX2 core.
 FRAME_COST, DETECTOR_PIXEL_COST, EMBEDDING_COST = 3e-4, 4.2e-8, 4.6e-7 * 112**2
+BODY_PIXEL_COST, APPEARANCE_COST = 7.2e-8, 6e-4
 LIPS_COST = 1e-3  # a face
 
 SIM_CONTROLLERS: dict[str, MakeController] = {
@@ -57,19 +58,19 @@ class Runner:
     def __init__(self, plan: Plan, cast: Actors, note: Callable[[str], object] = lambda _: None) -> None:
         self.plan, self._cast, self._note = plan, cast, note
         self.selector = TargetSelector(
-            Mode.SPEAKER if plan.script().turns else Mode.PRESENTER, cast.matcher.names
+            Mode.SPEAKER if self._script().turns else Mode.PRESENTER, cast.matcher.names
         )
+        self.selector.steering = True
 
     def shots(self) -> Iterator[FrameResult]:
-        plan, script = self.plan, self.plan.script()
+        plan, script = self.plan, self._script()
         with closing(VirtualHardware(plan.hardware, plan.seed)) as self.rig:
             rig = self.rig
-            self.mount = Mount(rig.link, plan.calibration or self._calibrate())
-            lens = plan.hardware.mounting.lens(*script.sensor)
+            self.mount = self._mount(plan.calibration or self._calibrate())
             render, see = self._eyes(script)
             arbiter = Arbiter(rig.now)
             arbiter.take(self.mount, partial(plan.controller, self.mount, plan.style))
-            self.log = Log(script, lens, self.mount.reach, rig.now(), rig.camera.pose_at)
+            self.log = self._log(script)
             for frame in rig.film(render, script.seconds):
                 shot = operate(frame, see, arbiter.direct, self.mount, rig.now)
                 self.log.add(shot, rig.camera.exposure_of(frame))
@@ -79,6 +80,16 @@ class Runner:
         for _ in self.shots():
             pass
         return self.log
+
+    def _script(self) -> Script:
+        return self.plan.script()
+
+    def _mount(self, calibration: Calibration) -> Mount:
+        return Mount(self.rig.link, calibration)
+
+    def _log(self, script: Script) -> Log:
+        lens = self.plan.hardware.mounting.lens(*script.sensor)
+        return Log(script, lens, self.mount.reach, self.rig.now(), self.rig.camera.pose_at)
 
     def _studio(self, script: Script) -> Renderer:
         lens = self.plan.hardware.mounting.lens(*script.sensor)
@@ -92,14 +103,26 @@ class Runner:
         return calibration
 
     def _eyes(self, script: Script) -> tuple[Render, See]:
-        detector = self._cast.detector
-        self.pipeline = pipeline = Pipeline(detector, self._cast.matcher, self.selector, self._note)
+        return (
+            self._talking(script, self._see()) if script.turns else (self._studio(script).render, self._see())
+        )
+
+    def _see(self) -> See:
+        """The real pipeline, which costs virtual time by the work that it does."""
+        cast = self._cast
+        self.pipeline = pipeline = Pipeline(
+            cast.detector, cast.bodies, cast.matcher, self.selector, self._note
+        )
 
         def work() -> float:
-            return (
-                detector.pixels_run * DETECTOR_PIXEL_COST
-                + self._cast.matcher.recognizer.faces_run * EMBEDDING_COST
+            faces = (
+                cast.detector.pixels_run * DETECTOR_PIXEL_COST
+                + cast.matcher.recognizer.faces_run * EMBEDDING_COST
             )
+            if not cast.bodies.networks:
+                return faces
+            person, appearance = cast.bodies.networks
+            return faces + person.pixels_run * BODY_PIXEL_COST + appearance.bodies_run * APPEARANCE_COST
 
         def see(frame: Frame, time: float, view: View) -> Scene:
             before = work()
@@ -107,7 +130,7 @@ class Runner:
             self.rig.spend(self.plan.slowdown * round(FRAME_COST + work() - before, 6))
             return scene
 
-        return self._talking(script, see) if script.turns else (self._studio(script).render, see)
+        return see
 
     def _talking(self, script: Script, see: See) -> tuple[Render, See]:
         """The microphone has heard all up to the exposure of each frame."""

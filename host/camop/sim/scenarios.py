@@ -171,6 +171,17 @@ def screen(random: Random) -> Script:
     return _past_likeness(random, "screen", random.uniform(1.3, 1.8))
 
 
+def slide(random: Random) -> Script:
+    """Their portrait is on the wall before they come in, and they walk about beside it."""
+    side = _side(random)
+    likeness = Likeness(
+        "poster", Place(side * random.uniform(8, 20), 4.6, random.uniform(0.4, 0.8)), random.uniform(1, 2.2)
+    )
+    presenter = _person(random, -125 * side, random.uniform(2.4, 3.8)).stand(random.uniform(2, 5))
+    presenter.appear(-42 * side).go(-10 * side, random.uniform(0.7, BRISK)).stand(1)
+    return Script(24, _pace(random, presenter, 24, 2.4, 3.8), likeness=likeness)
+
+
 def lights(random: Random) -> Script:
     cues = [(4, Light()), (5, Light(0.15, 0.2)), (12, Light(0.15, 0.2)), (12.3, Light(0.15, 0.25, 1))]
     cues += [(19, Light(0.15, 0.25, 1)), (21, Light(1.7, 0.3, 0, 25))]
@@ -222,6 +233,7 @@ SCENARIOS: dict[str, Callable[[Random], Script]] = {
         leave_return,
         poster,
         screen,
+        slide,
         lectern,
         lights,
         hall,

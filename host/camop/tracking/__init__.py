@@ -1,1 +1,1 @@
-"""Faces joined into tracks, and where to look next."""
+"""From frames to named people: plan looks, detect, track, identify. `stages.py` joins them."""

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from camop.core.geometry import Image
-from camop.tracking.roi_detector import RoiDetector
 from camop.tracking.scene import Sighting
 from camop.vision.attributes import AttributeModel, Description, Steadier
+from camop.vision.close_looks import face_at
 from camop.vision.detector import Detector
 
 EVERY = 0.25  # seconds
@@ -13,7 +13,7 @@ EVERY = 0.25  # seconds
 
 class DescribedTracks:
     def __init__(self, describer: AttributeModel, detector: Detector) -> None:
-        self._describer, self._roi_detector = describer, RoiDetector(detector)
+        self._describer, self._detector = describer, detector
         self._tracks: dict[int, Steadier] = {}
 
     def update(self, image: Image, time: float, faces: Sequence[Sighting]) -> dict[int, Description]:
@@ -23,7 +23,7 @@ class DescribedTracks:
         for sighting in faces:
             steadier = self._tracks.get(sighting.track)
             due = sighting.seen and (not steadier or time - steadier.time >= EVERY)
-            face = self._roi_detector.face_at(image, sighting.box) if due else None
+            face = face_at(self._detector, image, sighting.box) if due else None
             if face and recognizer.usable(portrait := recognizer.portrait(image, face)):
                 if steadier:
                     steadier.add(self._describer(portrait), time)

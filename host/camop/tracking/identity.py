@@ -1,137 +1,257 @@
-"""Who a track is: evidence gathered over time, and checked again whenever there is doubt."""
+"""Who each track is: for each name, one sum of log odds from faces, clothes and the track's own past."""
 
-from collections import deque
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from enum import Enum, auto
-
-import numpy as np
+from math import exp, inf, log
+from typing import NamedTuple
 
 from camop.core.geometry import Array, clamp
+from camop.core.optics import Angles
 from camop.people.matcher import Matcher
-from camop.tracking.change_gate import ChangeGate
+from camop.tracking.face_evidence import CLEAR, PICKED, FaceEvidence
+from camop.tracking.outfit import MOST as MOST_CLOTHES
+from camop.tracking.outfit import Outfit
+from camop.tracking.track import Track
 from camop.vision.recognizer import AlignedFace
 
-# Evidence is the sum of each look's score above or below the matcher's `known` threshold.
-NAMED, GUEST, MOST = 0.06, -0.15, 0.3
-CLEAR_QUALITY = 0.82  # only a face this good can prove that it is someone else
-UNLIKE = 0.2  # this far under the `known` threshold, a face is nothing like the person
+# Log odds: to gain a name; to keep it; to teach what the person looks like; the most that a past is worth.
+NAMED, KEPT, VOUCHED, MOST = 2.0, 0.5, 4.0, 8.0
+SURE_LINK = 3.0  # a link with a smaller margin may be a swap, so the past counts for no more than that margin
+SWAPPED = 1.0  # the margin between two people who may have changed places unseen
+REPEATS = 3.0  # looks at one face err alike, so they add up to no more than so many
+CLOTHES_SETTLE = 0.2  # seconds over which looks at clothes are averaged, for the same reason
+TELLING, SINKING_IN = 2.0, 3.0  # clothes that say more than this pass into the past, at this share a second
+UNPROVEN = -1.0  # the most that clothes can make of the past of a track that does not bear the name
+TELLING_HELD = 0.5  # for a track that bears the name
+UNCOVERED = 0.5  # the most of a body that may be hidden while its clothes are learnt
+FIRST_IMPRESSION = 1.5  # seconds of views that are learnt on less assurance
+THERE, ELSEWHERE = 3.0, -0.5  # what a newcomer starts with: just where someone vanished, and far from there
+CROWD = 0.5  # less for each e times as many strangers as have been about
+DETAILED = 150  # pixels of height, under which clothes say less for someone
+REACH, PACE = 3.0, 2.0  # face sizes that count as near, and more for each of the first seconds
+HIDDEN, GONE_OUT = 8.0, 20.0  # seconds over which that fades: inside the picture, and at its side
+TOGETHER = 0.45  # seconds within which two people count as seen at once
+MOST_OUTFITS = 16
 
-# Today's look: faces that the gallery itself has confirmed. They vouch for a face, but never for each other.
-LOOKS_KEPT, TODAY_HANDICAP, NOVEL = 12, 0.15, 0.85
-# Faces seen beside a person are not that person, however alike. One this much more like them is them again.
-BYSTANDERS_KEPT, BYSTANDER_MARGIN = 48, 0.1
-CONTESTED_DROP = 0.3  # the most that a contested face may score below the track's usual
 
+@dataclass(slots=True)
+class Belief:
+    """That one track is one person."""
 
-class Verdict(Enum):
-    SAME = auto()
-    UNSURE = auto()
-    OTHER = auto()
+    past: float = 0.0  # all that has sunk in: faces, a pick, being seen beside them
+    faces: float = 0.0  # the part of it that faces gave since the last doubt
+    clothes: float = 0.0
+    held: bool = False  # the track bears the name
+
+    @property
+    def odds(self) -> float:
+        """Clothes veto a weak face, and count for less against a clearer one."""
+        return self.past + max(self.clothes, self.faces - MOST)
+
+    def doubt(self, margin: float) -> None:
+        self.past, self.faces = clamp(self.past, -margin, margin), 0.0
+
+    def see_face(self, odds: float) -> None:
+        room = REPEATS * odds - self.faces
+        gain = clamp(room, 0, odds) if odds > 0 else clamp(room, odds, 0)
+        self.past, self.faces = clamp(self.past + gain, -MOST, MOST), clamp(self.faces + gain, -MOST, MOST)
+
+    def see_clothes(self, odds: float, seconds: float) -> None:
+        self.clothes += (odds - self.clothes) * (1 - exp(-seconds / CLOTHES_SETTLE))
+        most = MOST if self.held else max(self.past, UNPROVEN)
+        beyond = self.clothes - clamp(self.clothes, -TELLING, TELLING_HELD if self.held else TELLING)
+        self.past = clamp(self.past + SINKING_IN * seconds * beyond, max(-MOST, 2 * self.faces - MOST), most)
 
 
 @dataclass(slots=True)
 class Identity:
     """What is known of one track."""
 
+    beliefs: defaultdict[str, Belief] = field(default_factory=lambda: defaultdict(Belief))
     name: str | None = None
-    evidence: Array | None = None  # for each person of the matcher
-    checked_at: float = -np.inf
-    checks: int = 0
-    verdict: Verdict = Verdict.UNSURE  # of the last check
-    legible: bool = True
-    whole: bool = True  # the face at the last check was neither cut off nor covered
-    usual: float = 0.0  # the score of its confirmed faces
-    portrait: AlignedFace | None = None  # the last clear one while it has no name, until that is put to use
-    glimpses: ChangeGate = field(default_factory=ChangeGate)
+    picked: bool = False
+    legible: bool = False  # a face of theirs could be read
+    face: AlignedFace | None = None  # the last clear one, until it is put to use
+    dressed_at: float = -inf  # when the clothes were last looked at
 
-    @property
-    def guest(self) -> bool:
-        return self.evidence is not None and self.evidence.max() <= GUEST
+
+class LastSeen(NamedTuple):
+    time: float
+    angles: Angles
+    size: float  # of the face, in degrees
+    at_edge: bool
 
 
 class Identifier:
+    """In each frame: `link` every track that was found, `see_face` for some, and then `settle`."""
+
     def __init__(self, matcher: Matcher) -> None:
-        self.matcher, self._recognizer = matcher, matcher.recognizer
-        self._today: dict[str, deque[AlignedFace]] = {}
-        self._bystanders: dict[str, deque[AlignedFace]] = {}
-        self.confirmed: deque[tuple[str, AlignedFace]] = deque(maxlen=LOOKS_KEPT)  # the latest, clear or not
+        self.faces = FaceEvidence(matcher)
+        self.identities: defaultdict[Track, Identity] = defaultdict(Identity)
+        self._outfits: dict[str, Outfit] = {}
+        self._last_seen: dict[str, LastSeen] = {}
+        self._names: set[str] = set()  # that some track has borne
 
     @property
-    def _unlike(self) -> float:
-        return self.matcher.known - UNLIKE
+    def has_candidates(self) -> bool:
+        """Whether there is anybody for a face to be."""
+        return bool(self._names or self.faces.matcher.names)
 
     def adopt(self, matcher: Matcher) -> None:
-        """Today's faces still count, if the same model embedded them."""
-        kept = matcher.names if matcher.recognizer.hash == self._recognizer.hash else []
-        self.matcher, self._recognizer = matcher, matcher.recognizer
-        self.confirmed = deque((look for look in self.confirmed if look[0] in kept), LOOKS_KEPT)
-        self._today = {name: looks for name, looks in self._today.items() if name in kept}
-        self._bystanders = {name: looks for name, looks in self._bystanders.items() if name in kept}
+        """Whoever is still enrolled keeps their name."""
+        for name in {name for it in self.identities.values() for name in it.beliefs} | self._names:
+            if name != PICKED and name not in matcher.names:
+                self.forget(name)
+        self.faces.adopt(matcher)
 
-    def learn(self, identity: Identity, portrait: AlignedFace, whole: bool = True) -> None:
-        """Add one look to the evidence about a track with no name. Part of a face never counts against it."""
-        identity.whole = whole
-        identity.legible = self._recognizer.usable(portrait)
-        if identity.legible:
-            weight = clamp((portrait.quality - self._recognizer.min_quality) * 10 + 0.3, 0, 1)
-            scores = self._scores(portrait)
-            gain = weight * (scores - self.matcher.known)
-            gain = gain if whole else np.maximum(gain, 0)
-            identity.evidence = np.clip(
-                gain if identity.evidence is None else identity.evidence + gain, GUEST, MOST
-            )
-            if identity.evidence.max() >= NAMED:
-                identity.name, identity.verdict = self.matcher.names[identity.evidence.argmax()], Verdict.SAME
-                identity.usual, identity.portrait = float(scores[identity.evidence.argmax()]), None
-                self._remember(identity.name, portrait)
-            elif whole and portrait.quality >= CLEAR_QUALITY:
-                identity.portrait = portrait
+    def pick(self, track: Track) -> None:
+        self.forget(PICKED)
+        self._names.add(PICKED)
+        identity = self.identities[track]
+        identity.beliefs[PICKED], identity.picked = Belief(MOST, held=True), True
+        if track.appearance is not None:
+            self._outfits[PICKED] = Outfit(track.appearance)
 
-    def seen_beside(self, name: str, identity: Identity) -> None:
-        """Note that an unnamed track is in view together with the named person."""
-        portrait, identity.portrait = identity.portrait, None
-        if portrait and self.matcher.score(portrait, name) < self.matcher.known + NAMED:
-            _keep(self._bystanders.setdefault(name, deque(maxlen=BYSTANDERS_KEPT)), portrait)
+    def forget(self, name: str) -> None:
+        self._names.discard(name)
+        self._outfits.pop(name, None)
+        self._last_seen.pop(name, None)
+        self.faces.forget(name)
+        for identity in self.identities.values():
+            identity.beliefs.pop(name, None)
 
-    def judge(self, identity: Identity, portrait: AlignedFace, contested: bool) -> Verdict:
-        """Whether a face is still the named person's. Where two could claim it, the bar is higher."""
-        name, known = str(identity.name), self.matcher.known
-        if not self._recognizer.usable(portrait):
-            return Verdict.UNSURE
-        scores = self._scores(portrait)
-        score = scores[self.matcher.names.index(name)]
-        if score < scores.max() >= known:
-            return Verdict.OTHER
-        if score >= (max(known, identity.usual - CONTESTED_DROP) if contested else self._recognizer.same):
-            if not contested:
-                identity.usual += 0.3 * (float(score) - identity.usual)
-                self._remember(name, portrait)
-            return Verdict.SAME
-        return Verdict.OTHER if score < self._unlike and portrait.quality >= CLEAR_QUALITY else Verdict.UNSURE
+    def link(self, track: Track) -> None:
+        """Carry a track's past over to its latest detection, and weigh the clothes there."""
+        identity, appearance = self.identities[track], track.detection.appearance
+        if track.finds == 1:
+            for name, last in self._last_seen.items():
+                identity.beliefs[name].past = _prior(
+                    track, last, self._outfits[name].bystanders.people if name in self._outfits else 0
+                )
+        if track.margin < SURE_LINK:
+            for belief in identity.beliefs.values():
+                belief.doubt(max(track.margin, 0))
+        if appearance is not None:
+            seconds = _seconds(track, identity)
+            most = MOST_CLOTHES * min((track.body or track.box).h / DETAILED, 1) ** 2
+            for name, outfit in self._outfits.items():
+                identity.beliefs[name].see_clothes(min(outfit.log_odds(appearance), most), seconds)
 
-    def _scores(self, portrait: AlignedFace) -> Array:
-        scores = self.matcher.scores(portrait)
-        for name, looks in self._today.items():
-            person = self.matcher.names.index(name)
-            if scores[person] >= self._unlike:
-                scores[person] = max(scores[person], max(map(portrait.similarity, looks)) - TODAY_HANDICAP)
-        for name, others in self._bystanders.items():
-            person = self.matcher.names.index(name)
-            if (
-                scores[person] >= self._unlike
-                and max(map(portrait.similarity, others))
-                > max(scores[person], self.matcher.known) + BYSTANDER_MARGIN
-            ):
-                scores[person] = 0
-        return scores
+    def see_face(self, track: Track, face: AlignedFace, shown: float, whole: bool) -> bool:
+        """Whether it proves that the track has changed hands. Part of a face never counts against a name."""
+        identity, legibility = self.identities[track], self.faces.legibility(face, shown)
+        if not legibility:
+            return False
+        identity.legible, changed = True, False
+        identity.face = face if whole and legibility >= CLEAR else None
+        for name, odds in self.faces.log_odds(face, legibility, self._names).items():
+            belief = identity.beliefs[name]
+            before = belief.faces
+            belief.see_face(odds if whole else max(odds, 0))
+            changed |= whole and min(abs(before), abs(odds)) >= VOUCHED and before * odds < 0
+            if whole and odds <= -VOUCHED:  # clothes prove nothing against a clear face
+                belief.past, belief.clothes = min(belief.past, max(odds, -MOST)), min(belief.clothes, 0)
+            elif odds >= VOUCHED:
+                belief.past = max(belief.past, min(odds, MOST))
+            sure = belief.past >= VOUCHED if name == PICKED else belief.odds >= NAMED
+            if odds >= 0 and sure and track.clear:
+                self.faces.remember(name, face, legibility)
+        return changed
 
-    def _remember(self, name: str, portrait: AlignedFace) -> None:
-        if self.matcher.score(portrait, name) >= self.matcher.known:
-            self.confirmed.append((name, portrait))
-            if portrait.quality >= CLEAR_QUALITY:
-                _keep(self._today.setdefault(name, deque(maxlen=LOOKS_KEPT)), portrait)
+    def settle(self, tracks: Sequence[Track], time: float, followed: Track | None) -> None:
+        """Give out the names, and learn from those that are sure."""
+        for track in self.identities.keys() - set(tracks):
+            del self.identities[track]
+        claims: defaultdict[str, list[tuple[Track, Belief]]] = defaultdict(list)
+        for track, identity in self.identities.items():
+            for name, belief in identity.beliefs.items():
+                if belief.held or belief.odds > 0:
+                    claims[name].append((track, belief))
+        for name, rivals in claims.items():
+            bearers = _award(rivals, several=name != PICKED)
+            self._names.update([name] * bool(bearers))
+            present = [track for track in bearers if not track.missed]
+            for track in present[:1]:
+                self._last_seen[name] = LastSeen(track.found_at, track.angles, track.size, track.at_edge)
+            sole = len(present) == 1 and present[0].lifelike  # a portrait on a slide teaches nothing
+            teacher = followed if followed in present else present[0] if sole else None
+            strange = name not in self._outfits or self._outfits[name].seconds < FIRST_IMPRESSION
+            if teacher and self.identities[teacher].beliefs[name].past >= (NAMED if strange else VOUCHED):
+                self._learn(name, teacher, (track for track in tracks if track not in bearers), time)
+            elif name in self._outfits:
+                self._outfits[name].doubt()
+        for track, identity in self.identities.items():
+            held = {name: belief.odds for name, belief in identity.beliefs.items() if belief.held}
+            identity.picked = held.pop(PICKED, None) is not None
+            identity.name = max(held, key=held.__getitem__, default=None)
+            if track.embedded_at == time:
+                identity.dressed_at = time
+
+    def _learn(self, name: str, teacher: Track, others: Iterable[Track], time: float) -> None:
+        if (appearance := _fresh_view(teacher, time)) is not None:
+            self._learn_clothes(name, teacher, appearance)
+        outfit, own = self._outfits.get(name), teacher.body or teacher.box
+        sure = self.identities[teacher].beliefs[name]
+        for other in others if time - teacher.found_at < TOGETHER else ():
+            # One who overlaps them may be a second track of the same person.
+            if other.found_at == time and (other.body or other.box).iou(own) < 0.3:
+                identity = self.identities[other]
+                belief = identity.beliefs[name]
+                if belief.clothes - max(sure.clothes, 0) > TELLING and sure.faces < VOUCHED:
+                    # They are dressed more like that person, so the two may have changed places unseen.
+                    for either in (sure, belief):
+                        either.doubt(SWAPPED)
+                    return
+                belief.past = min(belief.past, max(belief.faces, 0) * 2 - MOST)
+                if outfit and (appearance := _fresh_view(other, time)) is not None:
+                    outfit.bystanders.add(appearance, other.number)
+                if identity.face and belief.faces < VOUCHED:
+                    self.faces.remember_bystander(name, identity.face)
+                    identity.face = None
+
+    def _learn_clothes(self, name: str, teacher: Track, appearance: Array) -> None:
+        identity, outfit = self.identities[teacher], self._outfits.pop(name, None)
+        belief = identity.beliefs[name]
+        if outfit is None or (belief.clothes < -TELLING and belief.faces >= MOST and teacher.face):
+            outfit, belief.clothes = (
+                Outfit(appearance),
+                0.0,
+            )  # a jacket has come off, or the light has changed
+        elif belief.clothes > -TELLING:
+            outfit.learn(teacher.found_at, appearance, _seconds(teacher, identity))
+        outfit.bystanders.drop(teacher.number)
+        self._outfits[name] = outfit  # last in the order, as the latest seen
+        if len(self._outfits) > MOST_OUTFITS:
+            self.forget(next(other for other in self._outfits if other != PICKED))
 
 
-def _keep(looks: deque[AlignedFace], portrait: AlignedFace) -> None:
-    if all(portrait.similarity(look) < NOVEL for look in looks):
-        looks.append(portrait)
+def _prior(newcomer: Track, last: LastSeen, strangers: int) -> float:
+    """People come back about where they vanished: soon from behind something, or later by the same side."""
+    away = newcomer.found_at - last.time
+    apart = newcomer.angles.distance(last.angles) / max(newcomer.size, last.size)
+    near = exp(-apart / (REACH + PACE * min(away, 2)) - abs(log(newcomer.size / last.size)) / 2)
+    elsewhere = ELSEWHERE - CROWD * log(max(strangers, 1)) * min(away / HIDDEN, 1)
+    return elsewhere + (THERE - elsewhere) * near * exp(-away / (GONE_OUT if last.at_edge else HIDDEN))
+
+
+def _seconds(track: Track, identity: Identity) -> float:
+    """What the latest look at the clothes is worth."""
+    return min(track.found_at - identity.dressed_at, CLOTHES_SETTLE) * (1 - track.cover) ** 2
+
+
+def _fresh_view(track: Track, time: float) -> Array | None:
+    return track.detection.appearance if track.embedded_at == time and track.cover < UNCOVERED else None
+
+
+def _award(claims: Sequence[tuple[Track, Belief]], several: bool) -> list[Track]:
+    """A name goes to whoever is well ahead, and to neither of two who cannot be told apart.
+
+    If `several` may bear it, faces alone can add others, as for a poster. Which is real is settled later.
+    """
+    for track, belief in claims:
+        present = (other.odds for rival, other in claims if rival is not track and not rival.missed)
+        rival = 0.0 if several and belief.faces >= VOUCHED else max([0.0, *present])
+        belied = track.face and belief.faces < 0 and not belief.held
+        belief.held = belief.odds - rival >= (KEPT if belief.held else NAMED) and not belied
+    return [track for track, belief in claims if belief.held]

@@ -4,11 +4,12 @@ from math import exp
 
 from camop.core.optics import Angles
 
-COVERED = 200.0  # times the usual variance
-
 
 class Kalman:
-    """Both axes share one covariance. `agility` is the process noise over the measurement's, per s^1.5."""
+    """Both axes share one covariance, in units of a plain face's jitter squared.
+
+    `agility` is the process noise in those units, per s^1.5. `first_doubt` is the first speed's variance.
+    """
 
     def __init__(self, time: float, angles: Angles, agility: float, first_doubt: float = 400.0) -> None:
         self.time, self.angles, self.velocity = time, angles, Angles(0.0, 0.0)
@@ -22,14 +23,17 @@ class Kalman:
             self.angles.pan + self.velocity.pan * ahead, self.angles.tilt + self.velocity.tilt * ahead
         )
 
-    def observe(self, time: float, angles: Angles, clear: bool = True) -> None:
-        """A face that is not `clear` is partly covered, which shifts its box: it counts for less."""
+    def variance(self, time: float) -> float:
+        """Of the place at `time`."""
+        dt, (pp, pv, vv) = max(time - self.time, 0), self._covariance
+        return pp + dt * (2 * pv + dt * (vv + self._noise * dt / 3))
+
+    def observe(self, time: float, angles: Angles, doubt: float = 1.0) -> None:
+        """`doubt` is the measurement's variance."""
         dt, q = max(time - self.time, 0), self._noise
-        pp, pv, vv = self._covariance
-        pp += dt * (2 * pv + dt * (vv + q * dt / 3))
+        pp, (_, pv, vv) = self.variance(time), self._covariance
         pv += dt * (vv + q * dt / 2)
         vv += q * dt
-        doubt = 1.0 if clear else COVERED
         trust, pull = pp / (pp + doubt), pv / (pp + doubt)
         self._covariance = (trust * doubt, pull * doubt, vv - pull * pv)
         pan_miss = angles.pan - self.angles.pan - self.velocity.pan * dt

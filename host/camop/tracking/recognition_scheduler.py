@@ -1,108 +1,97 @@
 """When to run the recognizer: on a face that is new, doubtful or due, and never on every frame."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from math import inf
 
-from camop.core.geometry import Box, Image
-from camop.people.matcher import Matcher
-from camop.tracking.change_gate import glimpse
-from camop.tracking.identity import Identifier, Identity, Verdict
-from camop.tracking.roi_detector import RoiDetector
+from camop.core.geometry import Image
+from camop.tracking.change_gate import ChangeGate, glimpse
+from camop.tracking.identity import SURE_LINK, VOUCHED, Identity
 from camop.tracking.track import Track
-from camop.vision.face import Face
-from camop.vision.recognizer import AlignedFace
 
-RECHECK, RECHECK_UNSURE = 2.0, 0.25  # seconds
-SURPRISE = 0.5  # of misfit
-BLINK = 0.15  # seconds unseen after which a face must prove itself
-PLAIN_FACE = 0.5  # with no name to prove, it must score this: the back of a head can score less
-CHECKS_A_SECOND, URGENT_CHECKS_A_SECOND, CHECKS_AT_ONCE = 2.0, 45.0, 4.0  # of unnamed faces
-CHECKS_AT_FIRST = 12
+RECHECK, RECHECK_UNSURE = 2.0, 0.25  # seconds, for someone who has a name
+FIRST_WAIT, LONGEST_WAIT, RELAXED = (
+    0.015,
+    2.0,
+    15.0,
+)  # seconds, for someone with none; times that, with a target
+BLINK = 0.15  # seconds unseen after which a face is checked again
+WORTH_READING, CLEARER = 0.1, 0.2  # legibility: the least; a gain that earns a fresh start
+CHECKS_A_SECOND, URGENT_CHECKS_A_SECOND, CHECKS_AT_ONCE, CHECKS_AT_FIRST = (
+    2.0,
+    45.0,
+    4.0,
+    12.0,
+)  # of those with none
+
+
+@dataclass(slots=True)
+class Checks:
+    count: int = 0  # since there was cause to begin again
+    latest: float = -inf
+    seen_at: float = -inf
+    best: float = 0.0  # legibility
+    gate: ChangeGate = field(default_factory=ChangeGate)
 
 
 class RecognitionScheduler:
-    def __init__(self, matcher: Matcher, roi_detector: RoiDetector) -> None:
-        self.identifier, self._matcher, self._roi_detector = Identifier(matcher), matcher, roi_detector
-        self._credit: float = CHECKS_AT_FIRST
+    def __init__(self) -> None:
+        self._checks: defaultdict[Track, Checks] = defaultdict(Checks)
+        self._credit = CHECKS_AT_FIRST
 
-    def adopt(self, matcher: Matcher, roi_detector: RoiDetector, tracks: Iterable[Track]) -> None:
-        """Everyone is looked at again. Whoever is still enrolled keeps their name until then."""
-        self.identifier.adopt(matcher)
-        self._matcher, self._roi_detector = matcher, roi_detector
-        for track in tracks:
-            name = track.identity.name
-            track.identity = (
-                Identity(name, checks=1, verdict=Verdict.SAME) if name in matcher.names else Identity()
-            )
+    def had_its_turn(self, track: Track) -> bool:
+        return self._checks[track].latest > -inf or not (
+            track.face and track.face.legibility >= WORTH_READING
+        )
 
-    def begin(self, image: Image, time: float) -> None:
-        self._image, self._time = image, time
-        self._portraits: dict[Face, AlignedFace] = {}
-
-    def judge(self, track: Track, face: Face, cost: float, contested: bool) -> Verdict:
-        """SAME if the track may take this face. `contested`: it might as well be another track's."""
-        doubtful = contested or cost > SURPRISE or not track.seen
-        identity = track.identity
-        returning = self._time - track.seen_at > BLINK and not track.seen
-        if identity.name is None:
-            if returning and face.score < PLAIN_FACE:
-                return Verdict.UNSURE
-            if doubtful:  # it may have changed hands, so ask again soon
-                identity.checks = min(identity.checks, 1)
-            return Verdict.SAME
-        sure = identity.verdict is Verdict.SAME
-        look = glimpse(self._image, face.box)
-        steady = identity.glimpses.steady(look, doubtful)
-        due = self._time - identity.checked_at >= (RECHECK if sure else RECHECK_UNSURE)
-        if steady and not due and (sure or not contested):
-            identity.glimpses.take(look, checked=False)
-            return Verdict.SAME
-        verdict = self.identifier.judge(identity, self._portrait(face), contested)
-        must_prove = contested or returning or (doubtful and not track.clear) or cost > 2 * SURPRISE
-        if verdict is Verdict.OTHER or (verdict is Verdict.UNSURE and must_prove):
-            return verdict
-        identity.verdict, identity.checked_at = verdict, self._time
-        identity.glimpses.take(look, checked=True)
-        return Verdict.SAME
-
-    def name_strangers(self, tracks: Iterable[Track], effort: float, urgent: bool) -> list[Track]:
-        """Spend the allowance on unnamed tracks, longest waiting first. Returns guests newly named."""
-        changed: list[Track] = []
-        if not self._matcher.names:
-            return changed
-        rate = URGENT_CHECKS_A_SECOND if urgent else CHECKS_A_SECOND
-        unnamed = [track for track in tracks if track.seen_at == self._time and not track.identity.name]
-        for track in sorted(unnamed, key=lambda track: (track.identity.checked_at, -track.box.size)):
-            identity, free = track.identity, track.face in self._portraits
-            whole = track.clear and track.box.share_inside(Box.of(self._image)) > 0.95
-            if whole and not identity.whole:  # the first good look at it
-                identity.checks = min(identity.checks, 1)
-            due = self._time - identity.checked_at >= _timeout(identity, urgent)
-            if free or (due and self._credit >= 1):
-                self._credit -= not free
-                was_guest = identity.guest
-                self.identifier.learn(identity, self._portrait(track.face), whole)
-                changed += [track] * bool(was_guest and identity.name)
-                identity.checked_at, identity.checks = self._time, identity.checks + 1
-                identity.glimpses.take(glimpse(self._image, track.box), checked=True)
-        self._credit = min(self._credit + effort * rate, CHECKS_AT_ONCE)
-        return changed
-
-    def note_bystanders(self, followed: Track, tracks: Iterable[Track]) -> None:
-        """Remember who is in view beside a confirmed face, so that a lookalike never takes its place."""
-        name = followed.identity.name
-        if name and followed.seen and followed.identity.verdict is Verdict.SAME:
-            for track in tracks:
-                if track.identity.portrait and track.seen:
-                    self.identifier.seen_beside(name, track.identity)
-
-    def _portrait(self, face: Face) -> AlignedFace:
-        if face not in self._portraits:
-            sharp = self._roi_detector.face_at(self._image, face.box) or face
-            self._portraits[face] = self._matcher.recognizer.portrait(self._image, sharp)
-        return self._portraits[face]
+    def due(
+        self,
+        identities: Mapping[Track, Identity],
+        found: Sequence[Track],
+        image: Image,
+        effort: float,
+        urgent: bool,
+    ) -> list[Track]:
+        """Of the tracks just found. Those with no name share an allowance, longest waiting first."""
+        for track in self._checks.keys() - identities.keys():
+            del self._checks[track]
+        chosen = []
+        for track in sorted(found, key=lambda track: (self._checks[track].latest, -track.box.size)):
+            if (
+                not track.face
+                or (legibility := track.face.legibility * (1 if track.clear else 0.5)) < WORTH_READING
+            ):
+                continue
+            checks, identity = self._checks[track], identities[track]
+            if track.margin < SURE_LINK or legibility > checks.best + CLEARER:
+                checks.count, checks.best = min(checks.count, 1), legibility
+            if identity.name or identity.picked:
+                due = _named_is_due(track, identity, checks, image)
+            else:
+                wait = min(FIRST_WAIT * 2.0 ** min(checks.count, 8), LONGEST_WAIT) * (
+                    1 if urgent else RELAXED
+                )
+                due = track.found_at - checks.latest >= wait and self._credit >= 1
+                self._credit -= due
+            checks.seen_at = track.found_at
+            if due:
+                checks.count, checks.latest = checks.count + 1, track.found_at
+                checks.gate.take(glimpse(image, track.box), checked=True)
+                chosen.append(track)
+        self._credit = min(
+            self._credit + effort * (URGENT_CHECKS_A_SECOND if urgent else CHECKS_A_SECOND), CHECKS_AT_ONCE
+        )
+        return chosen
 
 
-def _timeout(identity: Identity, urgent: bool) -> float:
-    """Seconds until an unnamed face is worth another embedding. Each one that names nobody lengthens it."""
-    wait = (0.25 if identity.guest else 0.015) * 2.0 ** min(identity.checks, 8)
-    return min(wait, 2.0) if urgent else min((30 if identity.guest else 16) * wait, 30.0)
+def _named_is_due(track: Track, identity: Identity, checks: Checks, image: Image) -> bool:
+    sure = all(belief.past >= VOUCHED for belief in identity.beliefs.values() if belief.held)
+    waited, look = track.found_at - checks.latest, glimpse(image, track.box)
+    returned = track.found_at - checks.seen_at > BLINK and waited >= RECHECK_UNSURE and not track.standing
+    if waited >= (RECHECK if sure else RECHECK_UNSURE) or track.margin < SURE_LINK or returned:
+        return True
+    if not checks.gate.steady(look, doubtful=False):
+        return True
+    checks.gate.take(look, checked=False)
+    return False

@@ -1,50 +1,60 @@
-"""Where to look for new faces: the whole picture at a few scales, spread over frames."""
+"""Where to look for newcomers: the whole picture at a few scales, spread over frames."""
 
-from collections.abc import Iterator
-from itertools import cycle
-from math import ceil, log
+from collections.abc import Callable
+from math import ceil, inf, log
+from typing import NamedTuple
 
 from camop.core.geometry import Box
 from camop.vision.detector import Roi
 
-COARSE_SIDE, FINE_SIDE, STEP = 256, 640, 2.6  # the picture's longer side as the network sees it
-TILE, OVERLAP = 256, 24
-RELAXED, URGENT = 180_000, 3_000_000  # network pixels a second
+TILE, OVERLAP, STEP = 256, 24, 2.6  # network pixels; the most by which one scale is finer than the last
+SOONEST, LATEST = (0.09, 0.19), 4.0  # seconds until a look is taken again: the coarse one or a tile; any
+
+
+class Scales(NamedTuple):
+    """The picture's longer side, as a network sees it."""
+
+    coarse: int
+    fine: int  # if the picture has so many pixels
+    least_share: float  # of a large picture's own size, which the finest scale keeps
+
+
+FACES, BODIES = Scales(256, 640, 1 / 2), Scales(320, 800, 0)
 
 
 class TileScheduler:
-    """The first frame gets all. When relaxed, every other look is the coarse one, for anyone near."""
+    """Each look is taken when the picture has changed there, and now and then when it has not."""
 
-    def __init__(self, width: int, height: int) -> None:
-        self._all = all_looks(width, height)
-        self._coarse = self._all[0]
-        self._round = cycle(self._all)
-        self._last: Roi | None = None
+    def __init__(self, width: int, height: int, scales: Scales) -> None:
+        self.all = all_rois(width, height, scales)
+        self._taken_at = dict.fromkeys(self.all, -inf)
         self._credit = 0.0
 
-    def looks(self, seconds: float, urgent: bool) -> Iterator[Roi]:
-        """As many looks as `seconds` of effort pay for."""
-        if self._last is None:
-            self._last = self._all[-1]
-            yield from self._all
-            return
-        self._credit = min(self._credit, 0) + seconds * (URGENT if urgent else RELAXED)
-        for _ in self._all:
-            if self._credit <= 0:
-                return
-            self._last = next(self._round) if urgent or self._last is self._coarse else self._coarse
-            self._credit -= self._last.width * self._last.height
-            yield self._last
+    def rois(self, time: float, pixels: float, changed_since: Callable[[float, Box], bool]) -> list[Roi]:
+        """As many as so many more network pixels pay for. The coarse one, for anyone near, is favoured."""
+        self._credit, taken = min(self._credit, 0) + pixels, list[Roi]()
+
+        def waited(roi: Roi) -> float:
+            return (time - self._taken_at[roi]) * (len(self.all) if roi is self.all[0] else 1)
+
+        for roi in sorted(self.all, key=waited, reverse=True) if self._credit > 0 else ():
+            last, soonest = self._taken_at[roi], SOONEST[roi is not self.all[0]]
+            due = time - last >= soonest and (time - last >= LATEST or changed_since(last, roi.region))
+            if due and self._credit > 0:
+                self._credit -= roi.width * roi.height
+                self._taken_at[roi] = time
+                taken.append(roi)
+        return taken
 
 
-def all_looks(width: int, height: int) -> list[Roi]:
+def all_rois(width: int, height: int, scales: Scales) -> list[Roi]:
     """One coarse look at the whole picture, and then ever finer tiles."""
-    longer = max(width, height)
-    finest = max(min(longer, FINE_SIDE), longer / 2, COARSE_SIDE)
-    steps = ceil(log(finest / COARSE_SIDE, STEP))
-    sides = [COARSE_SIDE * (finest / COARSE_SIDE) ** (step / steps) for step in range(1, steps + 1)]
-    coarse = Roi.over(Box(0, 0, width, height), COARSE_SIDE / longer)
-    return [coarse, *(tile for side in sides for tile in _tiles(width, height, side / longer))]
+    longer, coarse = max(width, height), scales.coarse
+    finest = max(min(longer, scales.fine), longer * scales.least_share, coarse)
+    steps = ceil(log(finest / coarse, STEP))
+    sides = [coarse * (finest / coarse) ** (step / steps) for step in range(1, steps + 1)]
+    whole = Roi.over(Box(0, 0, width, height), coarse / longer)
+    return [whole, *(tile for side in sides for tile in _tiles(width, height, side / longer))]
 
 
 def _tiles(width: int, height: int, scale: float) -> list[Roi]:
@@ -54,10 +64,3 @@ def _tiles(width: int, height: int, scale: float) -> list[Roi]:
         return [(i * (length - span) / max(count - 1, 1), span) for i in range(count)]
 
     return [Roi.over(Box(x, y, w, h), scale) for y, h in spans(height) for x, w in spans(width)]
-
-
-def around(box: Box, faces_across: float, side: int) -> Roi:
-    """A square look, `side` network pixels wide, at where a face is expected."""
-    across = max(round(box.size * faces_across), 8)
-    x, y = box.centre
-    return Roi(Box(round(x - across / 2), round(y - across / 2), across, across), side, side)

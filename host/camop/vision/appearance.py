@@ -4,11 +4,13 @@ from pathlib import Path
 
 import numpy as np
 
-from camop.core.geometry import Array, Box, Image
+from camop.core.geometry import Array, Box, Image, clamp
 from camop.media.scaling import cut
+from camop.vision.body import Body
 from camop.vision.litert import Network
 
 WIDTH, HEIGHT = 64, 128
+UPPER = (2.2, 4.0)  # head heights across, and down
 
 
 class AppearanceModel:
@@ -16,6 +18,13 @@ class AppearanceModel:
 
     def __init__(self, threads: int = 1, folder: Path | None = None) -> None:
         self.network = Network("appearance", (HEIGHT, WIDTH), threads, folder)
+
+    def describe(self, image: Image, body: Body) -> Array:
+        """The whole body and its upper part, which looks the same whether or not the legs are in view."""
+        (x, y, w, h), head = body.box, body.head
+        width = min(w, UPPER[0] * head.h)
+        upper = Box(clamp(head.centre[0] - width / 2, x, x + w - width), y, width, min(h, UPPER[1] * head.h))
+        return np.concatenate([self.embed(image, body.box), self.embed(image, upper)]) * 0.5**0.5
 
     def embed(self, image: Image, body: Box) -> Array:
         self.bodies_run += 1

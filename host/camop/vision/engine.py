@@ -8,6 +8,7 @@ from camop.core.paths import in_use
 from camop.errors import CamopError
 from camop.media.stills import read_image
 from camop.vision.attributes import AttributeModel
+from camop.vision.body_engine import BodyEngine
 from camop.vision.detector import Detector
 from camop.vision.eigenfaces import Eigenfaces
 from camop.vision.face import Face, main_face
@@ -37,6 +38,10 @@ class FaceEngine:
         return NeuralRecognizer(self._threads, self.models)
 
     @cached_property
+    def bodies(self) -> BodyEngine:
+        return BodyEngine(self._threads, self.models, self.note)
+
+    @cached_property
     def opened(self) -> OpenRecognizer:
         """It takes the recognizer's place, so that one run serves both embedding and description."""
         self.recognizer = opened = OpenRecognizer(self._threads, self.models)
@@ -57,9 +62,9 @@ class FaceEngine:
 
     @property
     def faults(self) -> list[str]:
-        """Why either network is not in use."""
+        """Why any network is not in use."""
         detector = self.detector.fault if isinstance(self.detector, Fallback) else None
-        return [fault for fault in (detector, self._recognizer_fault) if fault]
+        return [fault for fault in (detector, self._recognizer_fault, self.bodies.fault) if fault]
 
     def faces(self, file: str) -> tuple[Image, list[Face]]:
         image = read_image(file)

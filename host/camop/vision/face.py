@@ -4,11 +4,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from math import atan2, degrees, dist, hypot
 
-from camop.core.geometry import Array, Box, Point
+from camop.core.geometry import Array, Box, Point, clamp
 
 ASPECT = 1.28  # a frontal face's height over its width
 # Least squares on the network's faces: its size from two spans, and its centre from eyes, nose and mouth.
 SIZE, CENTRE = (0.679, 1.8), (1.203, -1.223, 1.02)
+# From illegible to wholly legible: a size in pixels; a score; the eyes apart, in sizes.
+LARGE, PLAIN, FRONTAL = (12, 40), (0.6, 0.8), (0.2, 0.33)
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,6 +24,13 @@ class Face:
         """Degrees by which the line of the eyes leans, clockwise."""
         (x0, y0), (x1, y1) = self.landmarks[:2]
         return degrees(atan2(y1 - y0, x1 - x0))
+
+    @property
+    def legibility(self) -> float:
+        """From 0 to 1. Tiny faces, profiles and the backs of heads look alike whoever they are."""
+        size = self.box.size
+        measures = (size, LARGE), (self.score, PLAIN), (dist(*self.landmarks[:2]) / size, FRONTAL)
+        return min(clamp((value - none) / (full - none), 0, 1) for value, (none, full) in measures)
 
 
 def framing(marks: Array, score: float) -> Face:

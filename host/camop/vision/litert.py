@@ -58,12 +58,13 @@ def read_model(name: str, folder: Path | None = None) -> tuple[dict[str, Any], b
     folder = folder or in_use("models")
     path = folder / "manifest.json"
     try:
-        entry = json.loads(path.read_bytes())["models"][name]
+        if (entry := json.loads(path.read_bytes())["models"].get(name)) is None:
+            raise NetworkError(f"{path} lists no {name} model. Use this release's models, or deploy them.")
         path, expected = folder / entry["file"], entry["sha256"]
         content = path.read_bytes()
     except OSError as error:
         raise NetworkError(f"Model file {path} cannot be read ({error.strerror}). {CURE}") from error
-    except (ValueError, KeyError, TypeError) as error:
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise NetworkError(f"Model manifest {path} is corrupt. {CURE}") from error
     if hashlib.sha256(content).hexdigest() != expected:
         raise NetworkError(f"Model file {path} is corrupt: its hash is not the manifest's. {CURE}")

@@ -29,6 +29,8 @@ def self_test() -> str:
         raise CamopError(f"The recognizer does not know a face again. {cure}")
     if first.similarity(stranger) >= min(recognizer.same, recognizer.known):
         raise CamopError(f"The recognizer takes two people for one. {cure}")
+    if not photos.bodies.detect(her):
+        raise CamopError(photos.bodies.fault or f"The person detector misses a plain body. {cure}")
     stand_in = Cascade().detect(her)
     if not (stand_in and Eigenfaces().portrait(her, stand_in[0]).quality):
         raise CamopError(f"The cascade misses a plain face. {cure}")

@@ -10,7 +10,7 @@ from camop.errors import CamopError
 from camop.service.remote.client import Service
 
 TO_LOAD, TO_RECOVER, STEADY = 60.0, 8.0, 2.5  # seconds; the last is longer than between two looks at a face
-VITAL = {"models", "detector", "recognizer", "gallery", "settings", "board", "camera"}
+VITAL = {"models", "detector", "recognizer", "bodies", "gallery", "settings", "board", "camera"}
 
 
 def state_now(home: Path) -> dict[str, Any] | None:

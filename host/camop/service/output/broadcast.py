@@ -166,7 +166,7 @@ class Broadcast:
             scene = replace(scene, time=exposure) if scene else Scene(exposure, (), None)
             shot = crop.frame(scene, Box.of(image), WIDE)
             self.casts.append(
-                (exposure, {f.name for f in scene.faces if f.name and shot.holds(f.box.centre)})
+                (exposure, {f.name for f in scene.people if f.name and shot.holds(f.box.centre)})
             )
             framed = enlarged(image, shot, *encoder.size)
             encoder.show(framed, exposure, hurried=len(self._pictures) > PICTURES_WAITING // 2)

@@ -60,7 +60,9 @@ class Recorder:
         self.faults["recording"] = None
 
     def listed(self) -> list[Path]:
-        return [path for folder in self.folders for path in recordings.recordings_in(folder)]
+        """One that is being joined is there twice for a moment, and is listed by its parts."""
+        found = [path for folder in self.folders for path in recordings.recordings_in(folder)]
+        return [path for path in found if not (path.suffix and path.with_suffix("") in found)]
 
     def delete(self, recording: Path) -> None:
         recordings.delete(recording)

@@ -74,7 +74,9 @@ def pulse_in(
 ) -> Iterator[Reading]:
     """There is always at least one reading, if only to say why there are no more."""
     photos = FaceEngine(threads, note=note).accept_eigenfaces()
-    pipeline = Pipeline(photos.detector, Matcher(photos.recognizer, {}), TargetSelector(Mode.ANYONE), note)
+    pipeline = Pipeline(
+        photos.detector, None, Matcher(photos.recognizer, {}), TargetSelector(Mode.ANYONE), note
+    )
     excuse = Reading(None, 0.0, 0.0, reason=Refusal.NO_FACE)
     glimpsed, said = None, False
     for step in chain(held_faces(frames, pipeline), [None]):

@@ -8,13 +8,16 @@ from pathlib import Path
 
 from camop.core.geometry import Box
 from camop.follow.pipeline import Pipeline
-from camop.follow.target_selector import Mode
+from camop.follow.target_selector import Mode, TargetSelector
 from camop.media.video import read_video
+from camop.people.gallery import Gallery
+from camop.people.matcher import Matcher
 from camop.signals.face_stream import held_faces
 from camop.signals.speech.av_matcher import NOBODY, AvMatcher, Heard
 from camop.signals.speech.av_sync import STEP
 from camop.signals.speech.soundtrack import Soundtrack
 from camop.tracking.scene import Sighting
+from camop.vision.engine import FaceEngine
 
 BLOCK, CONTEXT = 12.0, 4.0  # seconds judged at a time, and looked at on either side
 AHEAD = 0.5  # seconds by which the sound is read before the pictures
@@ -37,8 +40,10 @@ def read_speakers(
     path: str | Path, threads: int = 1, note: Callable[[str], object] = lambda _: None
 ) -> Iterator[Segment]:
     """The stretches of speech in order, named from the user's gallery."""
-    last = None
-    for piece in _pieces(Path(path), Pipeline.load(Mode.ANYONE, (), threads, note), note):
+    last, engine = None, FaceEngine(threads, note=note).accept_eigenfaces()
+    matcher = Matcher.load(Gallery(), engine.recognizer)
+    pipeline = Pipeline(engine.detector, None, matcher, TargetSelector(Mode.ANYONE), note)
+    for piece in _pieces(Path(path), pipeline, note):
         if last and last.track == piece.track and piece.start - last.end < PAUSE - LEAD - TAIL:
             last = _joined(last, piece)
             continue

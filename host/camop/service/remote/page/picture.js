@@ -34,7 +34,7 @@ export async function showPicture(jpeg, state) {
   image.src = URL.createObjectURL(jpeg);
   await image.decode().catch(() => {});
   picture.style.aspectRatio = state.health.picture?.join(" / ") ?? "";
-  const marks = state.marks ?? { faces: [], ignored: [], limits: [], presets: {} };
+  const marks = state.marks ?? { faces: [], people: [], ignored: [], limits: [], presets: {} };
   $("#picture svg").replaceChildren(
     polygon(marks.dead_zone ? corners(marks.dead_zone) : [], "dead"),
     polygon(marks.limits, "limits"),
@@ -45,7 +45,7 @@ export async function showPicture(jpeg, state) {
     Object.assign(label.style, { left: percent(x), top: percent(y) });
     return label;
   });
-  showFaces(marks.faces, state.target);
+  showPeople(marks, state.target);
 }
 
 function polygon(points, kind) {
@@ -55,22 +55,23 @@ function polygon(points, kind) {
   return shape;
 }
 
-function showFaces(faces, target) {
+// Each person's button is their whole body. Of two that overlap, the smaller is on top, so both can be reached.
+function showPeople({ people, faces }, target) {
   for (const [track, button] of buttons) {
-    if (!faces.some((face) => face.track === track)) buttons.delete(track) && button.remove();
+    if (!people.some((person) => person.track === track)) buttons.delete(track) && button.remove();
   }
-  for (const { track, box, name, seen } of faces) {
+  for (const { track, body, name } of people) {
     if (!buttons.has(track)) {
-      // A face moves, so a press counts at once. A click with no detail is the keyboard's.
+      // People move, so a press counts at once. A click with no detail is the keyboard's.
       const events = { onpointerdown: () => tapped(track), onclick: (click) => click.detail || tapped(track) };
       buttons.set(track, $("#faces").appendChild(make("button", events, make("span"))));
     }
     const button = buttons.get(track);
-    const [left, top, width, height] = box.map(percent);
-    Object.assign(button.style, { left, top, width, height });
+    const [left, top, width, height] = body.map(percent);
+    Object.assign(button.style, { left, top, width, height, zIndex: Math.round(100 * (1 - Math.min(body[2], 1))) });
     button.firstChild.textContent = name ?? "guest";
     button.classList.toggle("target", track === target?.track);
-    button.classList.toggle("unseen", !seen);
+    button.classList.toggle("unseen", !faces.some((face) => face.track === track && face.seen));
   }
 }
 

@@ -1,0 +1,48 @@
+"""The picture apart from the people who are known: where it has changed, and whether all of it has moved."""
+
+from collections.abc import Sequence
+from math import ceil, inf
+
+import cv2
+import numpy as np
+
+from camop.core.geometry import Box, Image, Point
+from camop.media.flow import Corners
+
+ACROSS, CHANGED = 64, 14  # cells on the longer side; grey levels
+MOST_OF_IT = 0.1  # the share of the cells that change at once when the camera moves
+WIDTH, CORNERS, FEWEST = 240, 30, 8  # for measuring that: pixels, and corners
+
+
+class Scenery:
+    def __init__(self, picture: Box) -> None:
+        self._scale = ACROSS / max(picture.w, picture.h)
+        self._size = ceil(picture.w * self._scale), ceil(picture.h * self._scale)
+        self._levels = np.zeros(self._size[::-1], np.uint8)  # of each cell, when it last changed
+        self._changed_at = np.full(self._size[::-1], -inf)
+        self._last: Image | None = None
+
+    def watch(self, image: Image, time: float, people: Sequence[Box], turning: bool) -> Point | None:
+        """Gives the pixels by which all has shifted with no head `turning`, as when a camera is hand-held."""
+        levels = cv2.extractChannel(cv2.resize(image, self._size), 1)
+        changed = cv2.absdiff(levels, self._levels) > CHANGED
+        np.copyto(self._levels, levels, where=changed)
+        for body in people:
+            changed[self._cells(Box.around(body.centre, 1.3 * body.w, 1.1 * body.h))] = False
+        np.copyto(self._changed_at, time, where=changed)
+        last, self._last = self._last, image
+        if last is None or turning or np.count_nonzero(changed) < MOST_OF_IT * changed.size:
+            return None
+        corners = Corners(last, WIDTH, CORNERS, people)
+        if len(corners.points) < FEWEST:
+            return None
+        moves = corners.find_in(image) - corners.points
+        moves = moves[~np.isnan(moves[:, 0])]
+        return tuple(np.median(moves, axis=0).tolist()) if len(moves) >= FEWEST else None
+
+    def changed_since(self, time: float, region: Box) -> bool:
+        return bool(np.count_nonzero(self._changed_at[self._cells(region)] > time) > 1)
+
+    def _cells(self, box: Box) -> tuple[slice, slice]:
+        x, y, w, h = (self._scale * value for value in box)
+        return slice(max(int(y), 0), max(ceil(y + h), 0)), slice(max(int(x), 0), max(ceil(x + w), 0))
