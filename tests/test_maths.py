@@ -83,5 +83,5 @@ def test_the_search_is_spread_over_frames():
     assert {roi for i in range(8) for roi in search.rois(2 + i / 30, urgent / 30, lambda *_: True)} == set(
         search.all
     )
-    unchanged = [roi for i in range(150) for roi in search.rois(3 + i / 30, urgent / 30, lambda *_: False)]
+    unchanged = [roi for i in range(210) for roi in search.rois(3 + i / 30, urgent / 30, lambda *_: False)]
     assert sorted(unchanged) == sorted(search.all)

@@ -54,7 +54,7 @@ def _anyone(clip: Clip) -> dict[str, str]:
     lines = camop("track", clip.video, "--threads", 1).lines
     targets, firsts = _targets(lines), sorted(picks(clip))
     held = total(score(clip, label.person, targets) for label in firsts)
-    empty = sum(targets[frame] is not None for frame, labels in clip.labels.frames.items() if not labels)
+    empty = sum(targets[frame] is not None for frame in clip.labels.frames if not clip.labels.about(frame))
     tracks = [{lines[it.frame]["target"] for it in clip.labels.clear_of(first.person)} for first in firsts]
     mistaken = sum(bool(one & other - {None}) for one, other in pairwise(tracks))
     return {"anyone": f"{held.held / held.clear:.0%} / {empty} / {mistaken}"}

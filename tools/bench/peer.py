@@ -19,7 +19,7 @@ Find = Callable[[Any, float], list[float]]  # from a picture and its time to the
 
 
 def camop(_: Path) -> Find:
-    import scipy.optimize  # noqa: F401  start-up is not timed, and the service too loads this ahead
+    import scipy.sparse.csgraph  # noqa: F401  start-up is not timed, and the service too loads this ahead
 
     from camop.archive.whom import load_pipeline
     from camop.core.optics import Lens, View

@@ -21,7 +21,7 @@ from tools.bench.videos import to_and_fro
 from tools.dataset import dataset
 
 FRAMES = {"camop": 900, "mediapipe": 900, "face_recognition": 10}  # the last takes up to seconds for each
-ONE_THREAD = os.environ | {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
+ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
 
 
 def _frames(width: int, height: int, faces: int) -> list[Image]:
@@ -52,7 +52,9 @@ def _timed(name: str, *arguments: object) -> tuple[Any, str]:
     python = sys.executable if name == "camop" else PEERS
     command = ["taskset", "-c", "0", python, Path(__file__).with_name("peer.py"), name, *arguments]
     result = json.loads(
-        subprocess.check_output(list(map(str, command)), env=ONE_THREAD, stderr=subprocess.DEVNULL)
+        subprocess.check_output(
+            list(map(str, command)), env=os.environ | ONE_THREAD, stderr=subprocess.DEVNULL
+        )
     )
     ms = 1000 * np.array(result["seconds"])
     return result, f"{ms.mean():.2f} | {np.percentile(ms, 99):.1f} | {result['megabytes']:.0f}"

@@ -67,7 +67,8 @@ class Decoys:
                 continue
             trail.add(person.angles, pose)
             if target and target.name and target.measured and person.track != target.track:
-                trail.beside.add(target.name)
+                if person.name == target.name or not person.lifelike:
+                    trail.beside.add(target.name)
                 if person.name == target.name and not self._walks(person):
                     self._cover(person, time)
 

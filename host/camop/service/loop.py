@@ -295,7 +295,7 @@ class Appliance:
 def _load_ahead() -> None:
     """What a crossing or a failing network will call for takes too long to load when it does."""
     give_way()
-    import scipy.optimize  # noqa: F401
+    import scipy.sparse.csgraph  # noqa: F401
 
     from camop.vision.cascade.detector import Cascade
 

@@ -30,7 +30,7 @@ class Labels:
     def __init__(self, labels: Iterable[Label]) -> None:
         self.all = sorted(labels)
         first, last = self.all[0].frame, self.all[-1].frame
-        step = gcd(*(label.frame - first for label in self.all)) or 1
+        self._step = step = gcd(*(label.frame - first for label in self.all)) or 1
         # A labelled frame of an empty room has no row.
         self.frames: dict[int, list[Label]] = {frame: [] for frame in range(first % step, last + 1, step)}
         for label in self.all:
@@ -58,11 +58,16 @@ class Labels:
         return [label for label in self.all if label.person == person and label.clear]
 
     def judge(self, frame: int, person: int, target: Point | None) -> Target:
-        """A target on nobody is wrong once the person has gone, and a mere miss while they are there."""
+        """A target on nobody is a mere miss while the person is there, and wrong once they have gone."""
         if target is None:
             return "none"
-        present = {label.person for label in self.frames[frame]}
         under = {label.person for label in self.frames[frame] if label.bears(target)}
         if person in under:
             return "presenter"
-        return "other" if under - {IGNORED} or not (under or person in present) else "none"
+        return "other" if under - {IGNORED} or not (under or person in self.about(frame)) else "none"
+
+    def about(self, frame: int) -> set[int]:
+        """Who is labelled in that frame or the next to it, since labels begin late and end early."""
+        return {
+            it.person for near in (-self._step, 0, self._step) for it in self.frames.get(frame + near, ())
+        }

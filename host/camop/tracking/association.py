@@ -26,6 +26,7 @@ LATELY, BESIDE = (
     0.55,
 )  # seconds for which a hidden face may come out again; face sizes from another's head
 ESTABLISHED = 3  # detections
+TWINS = 0.8  # the cosine from which two overlapping tracks are taken for one person
 SHARPNESS = 1.5  # log odds for each unit of cost
 STRONG, WEAK_WEIGHT = 0.5, 6.0  # a detection that scores less may be no person
 
@@ -48,7 +49,7 @@ def cost(track: Track, detection: Detection, time: float) -> float:
         return NEWCOMER
     growth = GROWTH + GROWING * gap
     squared += (log(size / track.box.size) / growth) ** 2
-    total = _weakness(detection) - STAYING * exp(-gap / STAYING_FADES)
+    total = _weakness(detection) - STAYING * exp(-gap / STAYING_FADES) * min(detection.score / STRONG, 1) ** 4
     if detection.body and (was := track.body):
         now = detection.body.box
         shift = (now.centre[0] - was.centre[0]) ** 2 / (across + NEAR**2)
@@ -101,11 +102,22 @@ def parted(tracks: Sequence[Track], detection: Detection, time: float) -> list[D
 
     face, body = Detection(detection.place, face=detection.face), replace(detection, face=None)
     owner = max(near, key=fit)
-    others = [track for track in near if track is not owner and time - track.faced_at < LATELY]
+    others = [it for it in near if it is not owner and time - min(it.faced_at, it.outlined_at) < LATELY]
+    others = [
+        it
+        for it in others
+        if it.appearance is None or owner.appearance is None or it.appearance @ owner.appearance < TWINS
+    ]
     if not others or fit(owner) < max(map(fit, others)) + BETTER_FIT:
         return [detection]
     nearest = min(cost(track, face, time) for track in others)
-    sudden = not owner.detection.face and dist(owner.box.centre, face.place.centre) > BESIDE * owner.box.size
+    # Or a face comes out beside a turned head, behind which another had vanished.
+    beside = dist(owner.box.centre, face.place.centre) > BESIDE * owner.box.size
+    sudden = (
+        beside
+        and time - owner.faced_at > STAYING_FADES
+        and not all(it.detection.face and not it.missed for it in others)
+    )
     return [face, body] if sudden or nearest < min(cost(owner, face, time), NEWCOMER / 2) else [detection]
 
 
@@ -120,6 +132,7 @@ def _cheapest(costs: Array) -> list[tuple[int, int]]:
     pairs = allowed(costs.argmin(0), np.arange(costs.shape[1]))
     if len(dict(pairs)) == len(pairs):  # no two detections want one track
         return pairs
-    from scipy.optimize import linear_sum_assignment  # half a second, which many videos never need
+    # It takes a third of a second to load, and many videos never need it. scipy.optimize's takes twice that.
+    from scipy.sparse import csgraph, csr_matrix
 
-    return allowed(*linear_sum_assignment(costs))
+    return allowed(*csgraph.min_weight_full_bipartite_matching(csr_matrix(costs - costs.min() + 1)))

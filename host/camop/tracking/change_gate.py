@@ -10,7 +10,7 @@ from camop.media.scaling import cut
 
 SIDE = 12
 # Change is 1 less the correlation. Two people differ by over 0.1; one face, frame to frame, by about 0.02.
-DRIFT, DRIFT_IN_DOUBT = 0.35, 0.07  # allowed since the last embedding
+DRIFT = 0.35  # allowed since the last embedding
 SUDDEN, RESTLESS = 0.07, 3.0  # allowed since the last frame: this, or so many times the track's usual
 
 
@@ -26,9 +26,9 @@ class ChangeGate:
         self._checked = self._last
         self._usual = 0.0
 
-    def steady(self, look: Array, doubtful: bool) -> bool:
+    def steady(self, look: Array) -> bool:
         sudden = 1 - look @ self._last > max(SUDDEN, RESTLESS * self._usual)
-        return not sudden and bool(1 - look @ self._checked <= (DRIFT_IN_DOUBT if doubtful else DRIFT))
+        return not sudden and bool(1 - look @ self._checked <= DRIFT)
 
     def take(self, look: Array, checked: bool) -> None:
         self._usual += 0.1 * (min(1 - float(look @ self._last), 0.1) - self._usual)

@@ -3,65 +3,22 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from math import exp, inf, log
-from typing import NamedTuple
+from math import inf
 
-from camop.core.geometry import Array, clamp
-from camop.core.optics import Angles
+from camop.core.geometry import Array
 from camop.people.matcher import Matcher
+from camop.tracking.belief import CLOTHES_SETTLE, KEPT, MOST, NAMED, TELLING, VOUCHED, Belief, LastSeen, prior
 from camop.tracking.face_evidence import CLEAR, PICKED, FaceEvidence
-from camop.tracking.outfit import MOST as MOST_CLOTHES
 from camop.tracking.outfit import Outfit
 from camop.tracking.track import Track
 from camop.vision.recognizer import AlignedFace
 
-# Log odds: to gain a name; to keep it; to teach what the person looks like; the most that a past is worth.
-NAMED, KEPT, VOUCHED, MOST = 2.0, 0.5, 4.0, 8.0
 SURE_LINK = 3.0  # a link with a smaller margin may be a swap, so the past counts for no more than that margin
 SWAPPED = 1.0  # the margin between two people who may have changed places unseen
-REPEATS = 3.0  # looks at one face err alike, so they add up to no more than so many
-CLOTHES_SETTLE = 0.2  # seconds over which looks at clothes are averaged, for the same reason
-TELLING, SINKING_IN = 2.0, 3.0  # clothes that say more than this pass into the past, at this share a second
-UNPROVEN = -1.0  # the most that clothes can make of the past of a track that does not bear the name
-TELLING_HELD = 0.5  # for a track that bears the name
 UNCOVERED = 0.5  # the most of a body that may be hidden while its clothes are learnt
 FIRST_IMPRESSION = 1.5  # seconds of views that are learnt on less assurance
-THERE, ELSEWHERE = 3.0, -0.5  # what a newcomer starts with: just where someone vanished, and far from there
-CROWD = 0.5  # less for each e times as many strangers as have been about
-DETAILED = 150  # pixels of height, under which clothes say less for someone
-REACH, PACE = 3.0, 2.0  # face sizes that count as near, and more for each of the first seconds
-HIDDEN, GONE_OUT = 8.0, 20.0  # seconds over which that fades: inside the picture, and at its side
 TOGETHER = 0.45  # seconds within which two people count as seen at once
 MOST_OUTFITS = 16
-
-
-@dataclass(slots=True)
-class Belief:
-    """That one track is one person."""
-
-    past: float = 0.0  # all that has sunk in: faces, a pick, being seen beside them
-    faces: float = 0.0  # the part of it that faces gave since the last doubt
-    clothes: float = 0.0
-    held: bool = False  # the track bears the name
-
-    @property
-    def odds(self) -> float:
-        """Clothes veto a weak face, and count for less against a clearer one."""
-        return self.past + max(self.clothes, self.faces - MOST)
-
-    def doubt(self, margin: float) -> None:
-        self.past, self.faces = clamp(self.past, -margin, margin), 0.0
-
-    def see_face(self, odds: float) -> None:
-        room = REPEATS * odds - self.faces
-        gain = clamp(room, 0, odds) if odds > 0 else clamp(room, odds, 0)
-        self.past, self.faces = clamp(self.past + gain, -MOST, MOST), clamp(self.faces + gain, -MOST, MOST)
-
-    def see_clothes(self, odds: float, seconds: float) -> None:
-        self.clothes += (odds - self.clothes) * (1 - exp(-seconds / CLOTHES_SETTLE))
-        most = MOST if self.held else max(self.past, UNPROVEN)
-        beyond = self.clothes - clamp(self.clothes, -TELLING, TELLING_HELD if self.held else TELLING)
-        self.past = clamp(self.past + SINKING_IN * seconds * beyond, max(-MOST, 2 * self.faces - MOST), most)
 
 
 @dataclass(slots=True)
@@ -74,13 +31,6 @@ class Identity:
     legible: bool = False  # a face of theirs could be read
     face: AlignedFace | None = None  # the last clear one, until it is put to use
     dressed_at: float = -inf  # when the clothes were last looked at
-
-
-class LastSeen(NamedTuple):
-    time: float
-    angles: Angles
-    size: float  # of the face, in degrees
-    at_edge: bool
 
 
 class Identifier:
@@ -111,7 +61,7 @@ class Identifier:
         identity = self.identities[track]
         identity.beliefs[PICKED], identity.picked = Belief(MOST, held=True), True
         if track.appearance is not None:
-            self._outfits[PICKED] = Outfit(track.appearance)
+            self._outfits[PICKED] = Outfit(track.appearance, _height(track))
 
     def forget(self, name: str) -> None:
         self._names.discard(name)
@@ -126,17 +76,15 @@ class Identifier:
         identity, appearance = self.identities[track], track.detection.appearance
         if track.finds == 1:
             for name, last in self._last_seen.items():
-                identity.beliefs[name].past = _prior(
-                    track, last, self._outfits[name].bystanders.people if name in self._outfits else 0
-                )
+                strangers = self._outfits[name].bystanders.people if name in self._outfits else 0
+                identity.beliefs[name].past = prior(track, last, strangers)
         if track.margin < SURE_LINK:
             for belief in identity.beliefs.values():
                 belief.doubt(max(track.margin, 0))
         if appearance is not None:
             seconds = _seconds(track, identity)
-            most = MOST_CLOTHES * min((track.body or track.box).h / DETAILED, 1) ** 2
             for name, outfit in self._outfits.items():
-                identity.beliefs[name].see_clothes(min(outfit.log_odds(appearance), most), seconds)
+                identity.beliefs[name].see_clothes(outfit.log_odds(appearance, _height(track)), seconds)
 
     def see_face(self, track: Track, face: AlignedFace, shown: float, whole: bool) -> bool:
         """Whether it proves that the track has changed hands. Part of a face never counts against a name."""
@@ -147,13 +95,7 @@ class Identifier:
         identity.face = face if whole and legibility >= CLEAR else None
         for name, odds in self.faces.log_odds(face, legibility, self._names).items():
             belief = identity.beliefs[name]
-            before = belief.faces
-            belief.see_face(odds if whole else max(odds, 0))
-            changed |= whole and min(abs(before), abs(odds)) >= VOUCHED and before * odds < 0
-            if whole and odds <= -VOUCHED:  # clothes prove nothing against a clear face
-                belief.past, belief.clothes = min(belief.past, max(odds, -MOST)), min(belief.clothes, 0)
-            elif odds >= VOUCHED:
-                belief.past = max(belief.past, min(odds, MOST))
+            changed |= belief.see_face(odds if whole else max(odds, 0))
             sure = belief.past >= VOUCHED if name == PICKED else belief.odds >= NAMED
             if odds >= 0 and sure and track.clear:
                 self.faces.remember(name, face, legibility)
@@ -203,7 +145,7 @@ class Identifier:
                     for either in (sure, belief):
                         either.doubt(SWAPPED)
                     return
-                belief.past = min(belief.past, max(belief.faces, 0) * 2 - MOST)
+                belief.see_beside_them()
                 if outfit and (appearance := _fresh_view(other, time)) is not None:
                     outfit.bystanders.add(appearance, other.number)
                 if identity.face and belief.faces < VOUCHED:
@@ -214,25 +156,18 @@ class Identifier:
         identity, outfit = self.identities[teacher], self._outfits.pop(name, None)
         belief = identity.beliefs[name]
         if outfit is None or (belief.clothes < -TELLING and belief.faces >= MOST and teacher.face):
-            outfit, belief.clothes = (
-                Outfit(appearance),
-                0.0,
-            )  # a jacket has come off, or the light has changed
+            # A jacket has come off, or the light has changed.
+            outfit, belief.clothes = Outfit(appearance, _height(teacher)), 0.0
         elif belief.clothes > -TELLING:
-            outfit.learn(teacher.found_at, appearance, _seconds(teacher, identity))
+            outfit.learn(teacher.found_at, appearance, _height(teacher), _seconds(teacher, identity))
         outfit.bystanders.drop(teacher.number)
         self._outfits[name] = outfit  # last in the order, as the latest seen
         if len(self._outfits) > MOST_OUTFITS:
             self.forget(next(other for other in self._outfits if other != PICKED))
 
 
-def _prior(newcomer: Track, last: LastSeen, strangers: int) -> float:
-    """People come back about where they vanished: soon from behind something, or later by the same side."""
-    away = newcomer.found_at - last.time
-    apart = newcomer.angles.distance(last.angles) / max(newcomer.size, last.size)
-    near = exp(-apart / (REACH + PACE * min(away, 2)) - abs(log(newcomer.size / last.size)) / 2)
-    elsewhere = ELSEWHERE - CROWD * log(max(strangers, 1)) * min(away / HIDDEN, 1)
-    return elsewhere + (THERE - elsewhere) * near * exp(-away / (GONE_OUT if last.at_edge else HIDDEN))
+def _height(track: Track) -> float:
+    return (track.body or track.box).h
 
 
 def _seconds(track: Track, identity: Identity) -> float:

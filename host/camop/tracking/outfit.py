@@ -17,6 +17,7 @@ RIVAL_MARGIN, RIVAL_WEIGHT = 0.05, 14.0  # a bystander's view counts against fro
 # Someone who always looks the same must be matched more closely than someone who turns and bends.
 FIRST_SPREAD, FIRST_SECONDS = 0.22, 1.5  # 1 less the cosine, before any is measured; what that guess is worth
 TOLERANCE, SPREAD_WEIGHT = 2.8, 4.5  # the multiple of the spread that says nothing; log odds for each e
+DETAILED = 150  # pixels of height, under which a match says less
 MOST = 6.0  # log odds, either way
 
 
@@ -43,18 +44,20 @@ class Views:
 
 
 class Outfit:
-    def __init__(self, first: Array) -> None:
+    def __init__(self, first: Array, height: float) -> None:
+        self._height = height  # of the largest view, in pixels
         self._own, self.bystanders = Views(KEPT), Views(BYSTANDERS_KEPT)
         self._own.add(first, 0)
         self._mean = self._direction = first
         self._spread, self.seconds = FIRST_SPREAD, 0.2
         self._waiting: deque[tuple[float, Array, float]] = deque()
 
-    def learn(self, time: float, appearance: Array, seconds: float) -> None:
+    def learn(self, time: float, appearance: Array, height: float, seconds: float) -> None:
         """`seconds` is how long that view stands for.
 
         It counts only after a while, or a track that slid onto someone else would teach itself their clothes.
         """
+        self._height = max(self._height, height)
         self._waiting.append((time, appearance, seconds))
         while self._waiting and time - self._waiting[0][0] >= PROBATION * min(self.seconds / FAMILIAR, 1):
             self._add(*self._waiting.popleft()[1:])
@@ -63,7 +66,7 @@ class Outfit:
         """The latest views may be of someone else."""
         self._waiting.clear()
 
-    def log_odds(self, appearance: Array) -> float:
+    def log_odds(self, appearance: Array, height: float) -> float:
         """That this is them, and not someone else."""
         average, likest = float(appearance @ self._direction), self._own.likest(appearance)
         alike = max(average, likest)
@@ -73,7 +76,8 @@ class Outfit:
         rival = self.bystanders.likest(appearance) - likest + RIVAL_MARGIN
         odds = min(WEIGHT * (alike - neutral), usual) - RIVAL_WEIGHT * max(rival, 0)
         # The fewer views there are, the less an unfamiliar one means.
-        return clamp(odds, -MOST * min(self.seconds / FAMILIAR, 1), MOST)
+        detail = min(height, self._height, DETAILED) / DETAILED
+        return clamp(odds, -MOST * min(self.seconds / FAMILIAR, 1), MOST * detail**2)
 
     def _add(self, appearance: Array, seconds: float) -> None:
         self.seconds = min(self.seconds + seconds, REMEMBERED)

@@ -16,7 +16,8 @@ from camop.vision.face import Face, distinct, same_face
 
 WEAK_BODY, BODY_HINT = 0.25, 0.35  # scores: enough to carry a track on; to be worth a close look
 SMALLEST_FACE = 9  # pixels
-EMBED_EVERY = 0.19  # seconds, while nobody is near
+# Seconds between embeddings: of anyone who may be confused; of the target or a newcomer; of the rest.
+EMBED_IN_DOUBT, EMBED_EVERY, EMBED_SETTLED, NEW_FOR = 0.05, 0.19, 0.35, 3.0
 WELL_SEEN = (36, 130)  # the sizes of body, in a look's own pixels, for which that look will do
 CONFUSABLE = 1.5  # face sizes
 
@@ -40,12 +41,9 @@ class PersonFinder:
         for track in sorted(plan.sought, key=lambda track: track is not plan.target):
             self._seek(track, track is plan.target, plan.outline_every)
         known = [track for track in tracks if not (track.missed or track in plan.sought)]
-        for roi in plan.body_search:
-            self._body_hints += (
-                self._engine.look(self._image, roi, WEAK_BODY if plan.pick else BODY_HINT)
-                if self._engine
-                else []
-            )
+        if self._engine:
+            for roi in plan.body_search:
+                self._body_hints += self._engine.look(self._image, roi, WEAK_BODY if plan.pick else BODY_HINT)
         for roi in plan.face_search:
             self._face_hints += self._detector.look(self._image, roi, plan.least_hint)
         self._follow_hints(known, plan.most_newcomers)
@@ -62,7 +60,7 @@ class PersonFinder:
         ]
         for detection in detections:
             detection.vouched = bool(plan.pick and detection.body and detection.body.box.holds(plan.pick))
-            if self._engine and detection.body and self._worth_embedding(detection, tracks):
+            if self._engine and detection.body and self._worth_embedding(detection, tracks, plan.target):
                 detection.appearance = self._engine.embed(self._image, detection.body)
         return detections
 
@@ -105,19 +103,17 @@ class PersonFinder:
         for face in self._detector.look(self._image, roi, WEAK_FACE):
             (self._faces if face.box.share_inside(roi.region) > 0.9 else self._face_hints).append(face)
 
-    def _look_for_body(self, expected: Box, head: Box, fill: float, shorter: int, longer: int) -> None:
+    def _look_for_body(self, expected: Box, head: Box, fill: float, width: int, height: int) -> None:
         """Of two finds of one person, the better is the one that is as expected."""
         shown = expected.within(self._picture)
         if not (self._engine and shown.area) or any(self._serves(roi, shown) for roi in self._rois):
             return
-        self._rois.append(roi := around_body(shown, head, fill, shorter, longer))
+        self._rois.append(roi := around_body(shown, head, fill, width, height))
         for body in self._engine.look(self._image, roi, WEAK_BODY):
             if (box := body.box.within(self._picture)).area:
                 body, aimed = body._replace(box=box), box.iou(shown)
                 beheaded = box.y - roi.region.y < 3 * roi.region.w / roi.width < box.y
-                limb = (
-                    not body.head_shows and box.y > body.head.h
-                )  # all that shows of someone beside the picture
+                limb = not body.head_shows and box.y > body.head.h  # of someone beside the picture
                 if ((aimed > 0.4 and not beheaded) or self._serves(roi, box)) and not limb:
                     fit = max(map(box.iou, (shown, *self._expected)))
                     self._bodies.append((body.score + fit / 2 + aimed / 4, body))
@@ -139,7 +135,7 @@ class PersonFinder:
     def _has_tried(self, place: Box) -> bool:
         return any(place.iou(box) > 0.3 for box in self._tried) or bool(self._face_near(place))
 
-    def _worth_embedding(self, detection: Detection, tracks: Sequence[Track]) -> bool:
+    def _worth_embedding(self, detection: Detection, tracks: Sequence[Track], target: Track | None) -> bool:
         place = detection.place
         near = [
             track
@@ -147,4 +143,11 @@ class PersonFinder:
             if dist(track.box.centre, place.centre)
             < (CONFUSABLE + 2 * track.spread(self._time)) * min(place.size, track.box.size)
         ]
-        return len(near) != 1 or near[0].missed or self._time - near[0].embedded_at >= EMBED_EVERY
+        if not near:
+            return True
+        own = min(near, key=lambda track: dist(track.box.centre, place.centre))
+        doubtful = len(near) > 1 or own.missed or detection.score < STRONG
+        settled = own is not target and self._time - own.born > NEW_FOR
+        return self._time - own.embedded_at >= (
+            EMBED_IN_DOUBT if doubtful else EMBED_SETTLED if settled else EMBED_EVERY
+        )

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from math import inf
 
 from camop.core.geometry import Image
+from camop.tracking.belief import VOUCHED
 from camop.tracking.change_gate import ChangeGate, glimpse
-from camop.tracking.identity import SURE_LINK, VOUCHED, Identity
+from camop.tracking.identity import SURE_LINK, Identity
 from camop.tracking.track import Track
 
 RECHECK, RECHECK_UNSURE = 2.0, 0.25  # seconds, for someone who has a name
@@ -17,7 +18,7 @@ FIRST_WAIT, LONGEST_WAIT, RELAXED = (
     15.0,
 )  # seconds, for someone with none; times that, with a target
 BLINK = 0.15  # seconds unseen after which a face is checked again
-WORTH_READING, CLEARER = 0.1, 0.2  # legibility: the least; a gain that earns a fresh start
+WORTH_READING, CLEARER = 0.15, 0.2  # legibility: the least; a gain that earns a fresh start
 CHECKS_A_SECOND, URGENT_CHECKS_A_SECOND, CHECKS_AT_ONCE, CHECKS_AT_FIRST = (
     2.0,
     45.0,
@@ -91,7 +92,7 @@ def _named_is_due(track: Track, identity: Identity, checks: Checks, image: Image
     returned = track.found_at - checks.seen_at > BLINK and waited >= RECHECK_UNSURE and not track.standing
     if waited >= (RECHECK if sure else RECHECK_UNSURE) or track.margin < SURE_LINK or returned:
         return True
-    if not checks.gate.steady(look, doubtful=False):
+    if not checks.gate.steady(look):
         return True
     checks.gate.take(look, checked=False)
     return False

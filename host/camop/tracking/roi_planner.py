@@ -11,12 +11,13 @@ from camop.tracking.track import Track
 from camop.vision.close_looks import WEAK_FACE
 from camop.vision.detector import Roi
 
-NEAR = 3.0  # face sizes within which two people could be confused
+NEAR = 4.0  # face sizes within which two people could be confused
 # Seconds between looks at someone who is: near the target; walking, or lately lost; standing.
-GLANCE_NEAR, GLANCE_MOVING, GLANCE_STANDING = 0.06, 0.095, 0.39
+GLANCE_NEAR, GLANCE_MOVING, GLANCE_STANDING = 0.06, 0.19, 0.59
+FACE_AWAITED = 2.5  # seconds
 GLANCES_A_SECOND, SOUGHT_FOR = 60, 1.0  # at those far from the target; seconds for which a lost one gets them
 # Network pixels a second for the search: with a target in hand, and with none.
-BODY_SEARCH, FACE_SEARCH, FACE_SEARCH_ALONE = (250e3, 900e3), (100e3, 400e3), (180e3, 3e6)
+BODY_SEARCH, FACE_SEARCH, FACE_SEARCH_ALONE = (150e3, 600e3), (50e3, 200e3), (180e3, 3e6)
 PICK_SHARES = (1.0, 0.5, 0.25, 0.12)  # of the picture's longer side, round a pick
 MOST_NEWCOMERS = 8  # in one frame, after the first
 
@@ -59,7 +60,8 @@ class RoiPlanner:
                 target,
             )
         near = [track for track in shown if target and _apart(track, target) < NEAR]
-        sought = [track for track in near if track is target or time - track.looked_at >= GLANCE_NEAR]
+        crossing = sum(not track.missed for track in near) > 1 and not all(track.standing for track in near)
+        sought = [track for track in near if _due_nearby(track, track is target, crossing, time)]
         due = [track for track in shown if track not in near and time - track.looked_at >= _wait(track)]
         sought += sorted(due, key=lambda track: track.looked_at)[: max(round(effort * GLANCES_A_SECOND), 1)]
         body_search = self._bodies.rois(time, effort * BODY_SEARCH[urgent], changed)
@@ -79,6 +81,14 @@ class RoiPlanner:
 
 def _apart(one: Track, other: Track) -> float:
     return dist(one.box.centre, other.box.centre) / max(one.box.size, other.box.size)
+
+
+def _due_nearby(track: Track, followed: bool, crossing: bool, time: float) -> bool:
+    """A face is cheap to find and places the target exactly, so it is looked for in every frame."""
+    if followed and (crossing or time - track.faced_at < FACE_AWAITED):
+        return True
+    idle = (track.standing and not crossing) or time - track.found_at > SOUGHT_FOR / 2
+    return time - track.looked_at >= GLANCE_NEAR * (2 if idle else 1)
 
 
 def _wait(track: Track) -> float:

@@ -8,9 +8,12 @@ import numpy as np
 
 from camop.core.geometry import Box, Image, Point
 from camop.media.flow import Corners
+from camop.vision.detector import Roi
 
 ACROSS, CHANGED = 64, 14  # cells on the longer side; grey levels
+SMALLEST = 12  # network pixels
 MOST_OF_IT = 0.1  # the share of the cells that change at once when the camera moves
+AT_REST = 0.09  # seconds between looks, while it does not
 WIDTH, CORNERS, FEWEST = 240, 30, 8  # for measuring that: pixels, and corners
 
 
@@ -20,10 +23,13 @@ class Scenery:
         self._size = ceil(picture.w * self._scale), ceil(picture.h * self._scale)
         self._levels = np.zeros(self._size[::-1], np.uint8)  # of each cell, when it last changed
         self._changed_at = np.full(self._size[::-1], -inf)
+        self._next = -inf
         self._last: Image | None = None
 
     def watch(self, image: Image, time: float, people: Sequence[Box], turning: bool) -> Point | None:
         """Gives the pixels by which all has shifted with no head `turning`, as when a camera is hand-held."""
+        if time < self._next:
+            return None
         levels = cv2.extractChannel(cv2.resize(image, self._size), 1)
         changed = cv2.absdiff(levels, self._levels) > CHANGED
         np.copyto(self._levels, levels, where=changed)
@@ -32,6 +38,7 @@ class Scenery:
         np.copyto(self._changed_at, time, where=changed)
         last, self._last = self._last, image
         if last is None or turning or np.count_nonzero(changed) < MOST_OF_IT * changed.size:
+            self._next = time + AT_REST
             return None
         corners = Corners(last, WIDTH, CORNERS, people)
         if len(corners.points) < FEWEST:
@@ -40,8 +47,10 @@ class Scenery:
         moves = moves[~np.isnan(moves[:, 0])]
         return tuple(np.median(moves, axis=0).tolist()) if len(moves) >= FEWEST else None
 
-    def changed_since(self, time: float, region: Box) -> bool:
-        return bool(np.count_nonzero(self._changed_at[self._cells(region)] > time) > 1)
+    def changed_since(self, time: float, roi: Roi) -> bool:
+        """By as much as the smallest thing that this look could find."""
+        least = max((SMALLEST * self._scale * roi.region.w / roi.width) ** 2, 2)
+        return bool(np.count_nonzero(self._changed_at[self._cells(roi.region)] > time) >= least)
 
     def _cells(self, box: Box) -> tuple[slice, slice]:
         x, y, w, h = (self._scale * value for value in box)

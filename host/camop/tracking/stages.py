@@ -6,7 +6,8 @@ from camop.core.geometry import Box, Image, Point, clamp
 from camop.core.optics import Angles, View
 from camop.media.frame import Frame
 from camop.people.matcher import Matcher
-from camop.tracking.dropouts import LastFound, bridged
+from camop.tracking.association import STRONG
+from camop.tracking.dropouts import LastFound, anchors, bridged
 from camop.tracking.face_evidence import PICKED
 from camop.tracking.identity import Identifier
 from camop.tracking.person_finder import PersonFinder
@@ -65,7 +66,7 @@ class Stages:
         if (last := self._last_found) and last.track is followed and self._has_bodies:
             detections = bridged(detections, last, image, time)
         self._identify(tracker.update(detections, time, view, plan.sought), image, effort, urgent)
-        if followed and followed.found_at == time and not followed.detection.carried:
+        if followed and followed.found_at == time and anchors(followed):
             self._last_found = LastFound(
                 followed, time, image, followed.box, abs(followed.pace) / followed.size
             )
@@ -108,18 +109,16 @@ class Stages:
                     self._tracker.renumber(track)
 
     def _reported(self, track: Track, view: View) -> bool:
-        if track.found_at == self._time:
-            return True
-        inside = track.box.share_inside(view.lens.picture)
-        if not track.missed:
-            return inside > 0.2
-        coast = COAST_STANDING if track.standing else COAST
-        return (
-            track is self._followed
-            and inside > 0.9
-            and not track.at_edge
-            and self._time - track.found_at <= coast
-        )
+        inside, followed = track.box.share_inside(view.lens.picture), track is self._followed
+        if not track.missed and (track.found_at == self._time or inside > 0.2):
+            return not (followed and track.detection.score < STRONG and self._behind_another(track))
+        lately = self._time - track.found_at <= (COAST_STANDING if track.standing else COAST)
+        return followed and lately and inside > 0.9 and not (track.at_edge or self._behind_another(track))
+
+    def _behind_another(self, track: Track) -> bool:
+        """A guess at a place there would pass for them."""
+        bodies = (other.body for other in self._tracker.tracks if not (other.missed or other is track))
+        return any(body.holds(track.box.centre) for body in bodies if body)
 
     def _sighting(self, track: Track, view: View) -> Sighting:
         identity, body, measured = self.identifier.identities[track], track.body, track.found_at == self._time

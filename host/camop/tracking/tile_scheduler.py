@@ -8,7 +8,8 @@ from camop.core.geometry import Box
 from camop.vision.detector import Roi
 
 TILE, OVERLAP, STEP = 256, 24, 2.6  # network pixels; the most by which one scale is finer than the last
-SOONEST, LATEST = (0.09, 0.19), 4.0  # seconds until a look is taken again: the coarse one or a tile; any
+SOONEST, LATEST = (0.19, 0.29), 6.0  # seconds until a look is taken again: the coarse one or a tile; any
+IDLE = 2  # calls that are let pass when nothing was due
 
 
 class Scales(NamedTuple):
@@ -30,7 +31,7 @@ class TileScheduler:
         self._taken_at = dict.fromkeys(self.all, -inf)
         self._credit = 0.0
 
-    def rois(self, time: float, pixels: float, changed_since: Callable[[float, Box], bool]) -> list[Roi]:
+    def rois(self, time: float, pixels: float, changed_since: Callable[[float, Roi], bool]) -> list[Roi]:
         """As many as so many more network pixels pay for. The coarse one, for anyone near, is favoured."""
         self._credit, taken = min(self._credit, 0) + pixels, list[Roi]()
 
@@ -39,11 +40,13 @@ class TileScheduler:
 
         for roi in sorted(self.all, key=waited, reverse=True) if self._credit > 0 else ():
             last, soonest = self._taken_at[roi], SOONEST[roi is not self.all[0]]
-            due = time - last >= soonest and (time - last >= LATEST or changed_since(last, roi.region))
+            due = time - last >= soonest and (time - last >= LATEST or changed_since(last, roi))
             if due and self._credit > 0:
                 self._credit -= roi.width * roi.height
                 self._taken_at[roi] = time
                 taken.append(roi)
+        if self._credit > 0 and not taken:
+            self._credit = -min(IDLE * pixels, self.all[0].width * self.all[0].height)
         return taken
 
 
