@@ -23,6 +23,7 @@ class Trail:
     poses: Zone  # and that the camera has pointed meanwhile
     beside: set[str] = field(default_factory=set)  # who was followed elsewhere while this track was seen
     looks: int = 1
+    stirred: bool = False
 
     def add(self, angles: Angles, pose: Angles) -> None:
         self.looks += 1
@@ -66,6 +67,7 @@ class Decoys:
             if not person.measured:
                 continue
             trail.add(person.angles, pose)
+            trail.stirred |= trail.moved > STIR * person.size
             if target and target.name and target.measured and person.track != target.track:
                 if person.name == target.name or not person.lifelike:
                     trail.beside.add(target.name)
@@ -74,12 +76,18 @@ class Decoys:
 
     def is_picture(self, person: Sighting) -> bool:
         """It has no body to speak of, and has never stirred."""
-        return not person.lifelike and self._moved(person) < STIR
+        return not (person.lifelike or self._trails[person.track].stirred)
 
     def is_decoy(self, match: Sighting) -> bool:
         """Whoever walks is no decoy, wherever they are and whoever they were seen beside."""
         suspect = match.name in self._trails[match.track].beside
-        return (suspect or any(zone.holds(match.angles) for zone in self.zones)) and not self._walks(match)
+        return (
+            suspect or any(zone.overlaps(Zone.around(match.angles, match.size)) for zone in self.zones)
+        ) and not self._walks(match)
+
+    def clear(self, person: Sighting) -> None:
+        """Of suspicion."""
+        self._trails[person.track].beside.clear()
 
     def likeliest(self, matches: Sequence[Sighting]) -> Sighting | None:
         """Of several matches, one that moves; of those the smallest, since screens enlarge. None: wait."""
@@ -94,13 +102,13 @@ class Decoys:
 
     def unmask(self, target: Sighting, matches: Sequence[Sighting]) -> Sighting | None:
         """The real person, if `target` has never stirred and one of `matches` is plainly more alive."""
-        if self._moved(target) < STIR:
+        if not self._trails[target.track].stirred:
             for match in matches:
                 alive = match.lifelike and self._moved(match) > STIR and self.is_picture(target)
                 if alive or self._walks(match):
                     ground = self._trails[match.track].ground
                     self._learnt = [it for it in self._learnt if not it.zone.overlaps(ground)]
-                    self._trails[match.track].beside.clear()
+                    self.clear(match)
                     return match
         return None
 

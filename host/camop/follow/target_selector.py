@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from math import log
 
 from camop.core.geometry import Box
 from camop.core.optics import STILL, Angles
@@ -12,6 +13,11 @@ from camop.tracking.scene import Sighting
 
 HANDOVER = 1.0  # seconds for which a presenter of higher priority must be there before the camera turns
 PICK_KEPT, ANYONE_KEPT = 10.0, 2.0  # seconds of waiting for someone picked by hand; for someone camop chose
+BREAK, STEP, GROWTH = (
+    0.7,
+    2.0,
+    0.25,
+)  # between a track and its heir: seconds, face sizes, the log of their ratio
 ROLL_CALL = 0.4  # the longest wait, at first, for the recognizer to see everyone: a decoy may be among them
 
 
@@ -43,6 +49,7 @@ class TargetSelector:
         self._decoys = Decoys()
         self.target: Sighting | None = None
         self._last_track: int | None = None
+        self._last: tuple[float, Sighting] | None = None  # the latest target, and when
         self._waiting_since: float | None = None
 
     def configure(self, mode: Mode, presenters: Sequence[str], ignore: Sequence[Zone]) -> None:
@@ -91,7 +98,7 @@ class TargetSelector:
             self._decoys.watch(time, pose, people, current)
             self.target = self._anyone(time, people, eligible)
         if self.target:
-            self._last_track = self.target.track
+            self._last_track, self._last = self.target.track, (time, self.target)
         return self.target
 
     def _find(self, pick: Pick, time: float, people: Sequence[Sighting]) -> Sighting | None:
@@ -122,11 +129,14 @@ class TargetSelector:
         namesakes = [match for match in matches if current and match.name == current.name]
         if current and (real := self._decoys.unmask(current, namesakes)):
             return real
+        if not (current and current.measured) and (heir := self._heir(time, matches)):
+            self._decoys.clear(heir)
+            return heir
         genuine = [match for match in matches if not self._decoys.is_decoy(match)]
         # Someone alive whose face has not been read may be the presenter, and a picture is not.
         if self.steering or any(not (p.legible or self._decoys.is_picture(p)) for p in people):
             genuine = [match for match in genuine if not self._decoys.is_picture(match)]
-            current = None if current and not self.steering and self._decoys.is_picture(current) else current
+            current = None if current and self._decoys.is_picture(current) else current
         first = min(map(self._rank, genuine), default=None)
         best = self._decoys.likeliest([match for match in genuine if self._rank(match) == first])
         if best is None or (current and (self._rank(best), current.measured) > (self._rank(current), False)):
@@ -138,6 +148,18 @@ class TargetSelector:
             wait = ROLL_CALL if self._last_track is None and not all(p.checked for p in people) else 0.0
         self._waiting_since = time if self._waiting_since is None else self._waiting_since
         return best if time - self._waiting_since >= wait else current
+
+    def _heir(self, time: float, matches: Sequence[Sighting]) -> Sighting | None:
+        """The same person on a new track, where the last broke off: even before their own picture."""
+        if not self._last or time - self._last[0] > BREAK:
+            return None
+        last = self._last[1]
+        alike = (
+            it
+            for it in matches
+            if it.name == last.name and it.track > last.track and abs(log(it.size / last.size)) < GROWTH
+        )
+        return next((it for it in alike if it.angles.distance(last.angles) < STEP * last.size), None)
 
     def _rank(self, person: Sighting) -> int:
         return self.presenters.index(str(person.name))

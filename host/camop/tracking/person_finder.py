@@ -46,6 +46,8 @@ class PersonFinder:
                 self._body_hints += self._engine.look(self._image, roi, WEAK_BODY if plan.pick else BODY_HINT)
         for roi in plan.face_search:
             self._face_hints += self._detector.look(self._image, roi, plan.least_hint)
+        for roi in () if self._face_hints or self._body_hints else plan.last_resort:
+            self._face_hints += self._detector.look(self._image, roi, plan.least_hint)
         self._follow_hints(known, plan.most_newcomers)
         bodies = distinct_bodies(body for _, body in sorted(self._bodies, key=lambda it: -it[0]))
         for body in bodies:

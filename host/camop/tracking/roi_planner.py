@@ -29,6 +29,7 @@ class Plan(NamedTuple):
     target: Track | None = None
     most_newcomers: int | None = None
     pick: Point | None = None
+    last_resort: Sequence[Roi] = ()  # more of the search for faces, should the rest turn nothing up
     least_hint: float = WEAK_FACE  # of a face that the search turns up
     outline_every: float = 0.2  # seconds between looks at the body of someone whose face places them
 
@@ -52,13 +53,11 @@ class RoiPlanner:
         shown = [track for track in tracks if (track.body or track.box).share_inside(self.picture) > 0.2]
         changed = self.scenery.changed_since
         if not self._begun:
-            self._begun, whole = True, self._bodies.all[0]
-            return Plan(
-                shown,
-                self._bodies.rois(time, whole.width * whole.height, changed),
-                self._faces.rois(time, inf, changed),
-                target,
-            )
+            self._begun, (whole, *tiles) = True, self._faces.all
+            coarse = self._bodies.rois(time, 1, changed)
+            if bodies:  # the sooner the first frame is done, the sooner the head starts
+                return Plan(shown, coarse, [whole], target, last_resort=tiles)
+            return Plan(shown, coarse, self._faces.rois(time, inf, changed), target)
         near = [track for track in shown if target and _apart(track, target) < NEAR]
         crossing = sum(not track.missed for track in near) > 1 and not all(track.standing for track in near)
         sought = [track for track in near if _due_nearby(track, track is target, crossing, time)]

@@ -7,12 +7,14 @@ import cv2
 import numpy as np
 
 from camop.core.geometry import Box, Image, Point
+from camop.core.optics import View
 from camop.media.flow import Corners
 from camop.vision.detector import Roi
 
 ACROSS, CHANGED = 64, 14  # cells on the longer side; grey levels
 SMALLEST = 12  # network pixels
 MOST_OF_IT = 0.1  # the share of the cells that change at once when the camera moves
+AGREE = 0.006  # of the picture's width
 AT_REST = 0.09  # seconds between looks, while it does not
 WIDTH, CORNERS, FEWEST = 240, 30, 8  # for measuring that: pixels, and corners
 
@@ -24,10 +26,10 @@ class Scenery:
         self._levels = np.zeros(self._size[::-1], np.uint8)  # of each cell, when it last changed
         self._changed_at = np.full(self._size[::-1], -inf)
         self._next = -inf
-        self._last: Image | None = None
+        self._last: tuple[Image, View] | None = None
 
-    def watch(self, image: Image, time: float, people: Sequence[Box], turning: bool) -> Point | None:
-        """Gives the pixels by which all has shifted with no head `turning`, as when a camera is hand-held."""
+    def watch(self, image: Image, time: float, view: View, people: Sequence[Box]) -> Point | None:
+        """Gives the pixels by which all has shifted in one `view`, as when a camera is held in the hand."""
         if time < self._next:
             return None
         levels = cv2.extractChannel(cv2.resize(image, self._size), 1)
@@ -36,16 +38,17 @@ class Scenery:
         for body in people:
             changed[self._cells(Box.around(body.centre, 1.3 * body.w, 1.1 * body.h))] = False
         np.copyto(self._changed_at, time, where=changed)
-        last, self._last = self._last, image
-        if last is None or turning or np.count_nonzero(changed) < MOST_OF_IT * changed.size:
+        last, self._last = self._last, (image, view)
+        if last is None or last[1] != view or np.count_nonzero(changed) < MOST_OF_IT * changed.size:
             self._next = time + AT_REST
             return None
-        corners = Corners(last, WIDTH, CORNERS, people)
+        corners = Corners(last[0], WIDTH, CORNERS, people)
         if len(corners.points) < FEWEST:
             return None
         moves = corners.find_in(image) - corners.points
-        moves = moves[~np.isnan(moves[:, 0])]
-        return tuple(np.median(moves, axis=0).tolist()) if len(moves) >= FEWEST else None
+        shift = np.median(np.nan_to_num(moves), axis=0)
+        agreeing = np.hypot(*(moves - shift).T) < AGREE * image.shape[1]  # in a change of light, none do
+        return tuple(shift.tolist()) if agreeing.sum() >= max(FEWEST, len(moves) / 2) else None
 
     def changed_since(self, time: float, roi: Roi) -> bool:
         """By as much as the smallest thing that this look could find."""

@@ -1,6 +1,6 @@
 """From a frame to the people in it: plan looks, detect, track, identify."""
 
-from math import inf
+from math import exp, inf
 
 from camop.core.geometry import Box, Image, Point, clamp
 from camop.core.optics import Angles, View
@@ -22,6 +22,7 @@ from camop.vision.detector import Detector
 
 MOST_EFFORT = 0.2  # seconds of budget for one frame
 TURNING = 12.0  # degrees a second that bring enough new room into view to double the search
+RECOVERY = 5.0  # seconds over which a skipped frame is forgotten, while there is a target
 COAST, COAST_STANDING = 0.3, 0.5  # seconds for which the target is reported by prediction alone
 
 
@@ -33,7 +34,7 @@ class Stages:
         self._planner: RoiPlanner | None = None
         self._followed: Track | None = None
         self._last_found: LastFound | None = None
-        self._time = -inf
+        self._time, self._strain = -inf, 0.0
         self._view: View | None = None
 
     def adopt(self, detector: Detector, bodies: BodyEngine | None, matcher: Matcher) -> None:
@@ -84,7 +85,7 @@ class Stages:
         if not self._planner or self._planner.picture != Box.of(image):
             self._planner = RoiPlanner(Box.of(image))
         present = [track.extent or track.box for track in self._tracker.tracks if not track.missed]
-        if shift := self._planner.scenery.watch(image, time, present, turning=view != self._view):
+        if shift := self._planner.scenery.watch(image, time, view, present):
             for track in self._tracker.tracks:
                 track.shift(Angles(view.lens.degrees(shift[0]), -view.lens.degrees(shift[1])))
         return self._planner
@@ -93,7 +94,9 @@ class Stages:
         """A computer that skips frames is short of time, so it searches and recognises less."""
         turned = 0 if urgent else view.pose.distance((self._view or view).pose)
         elapsed, self._time, self._view = time - self._time, time, view
-        return clamp(elapsed + turned / TURNING, 0, MOST_EFFORT) / (1 + frame.skipped) ** 2
+        self._strain = max(frame.skipped, self._strain * exp(-max(elapsed, 0) / RECOVERY))
+        strain = frame.skipped if urgent else self._strain
+        return clamp(elapsed + turned / TURNING, 0, MOST_EFFORT) / (1 + strain) ** 2
 
     def _identify(self, found: list[Track], image: Image, effort: float, urgent: bool) -> None:
         identifier = self.identifier

@@ -15,6 +15,7 @@ AGILITY, FIRST_PACE = 150.0, 4.0  # the filter's process noise; face sizes a sec
 HEAD_DOUBT, COVERED_DOUBT = 30.0, 200.0  # variances: of a place that a body gives; of a partly covered face
 SURE_BODY = 0.6  # a body that scores less is partly hidden, and its size means little
 HEAD_TRUSTED = 0.4  # face sizes by which a head may be more of a surprise than its body
+OUTLINES_JUDGED = 100
 EDGE = 0.8  # face widths from a side of the picture
 PORTRAIT = 4.5  # face heights of body: more than a portrait shows
 PACE_EASES, PACE_FADES = 0.4, 1.0  # seconds
@@ -37,7 +38,8 @@ class Track:
         self.found_at = self.looked_at = self._walked_at = self.born = time
         self.pace = 0.0  # its usual lately, in degrees a second
         self.outlined_at = self.embedded_at = self.faced_at = -inf
-        self.finds = 0
+        self.finds = self._outlines = 0
+        self._whole = 0.0  # the share of its bodies that were long enough
         self.at_edge = False  # of the picture, at one side
         self.missed = False  # by the last look
         self.margin = inf  # log odds that the latest detection was this person's
@@ -64,6 +66,11 @@ class Track:
     def extent(self) -> Box | None:
         """Where to look for the body. Legs that were just missed are still there."""
         return (body := self.body) and body._replace(h=self._length)
+
+    @property
+    def lifelike(self) -> bool:
+        """It mostly has a body of a plausible length, or no room in the picture for one."""
+        return self._whole > 0.5
 
     @property
     def standing(self) -> bool:
@@ -155,5 +162,8 @@ class Track:
                 )
         elif detection.face and time - self.outlined_at > OUTLINE_KEPT:
             self._outline = None
-        top, length = (y + self._outline.y, self._length) if self._outline else (y, PORTRAIT * self.box.h / 2)
-        self.lifelike = length > PORTRAIT * self.box.h or top + length > view.lens.height - self.box.h / 2
+        if body or not self._outline:
+            top, length = (body.box.y, body.box.h) if body else (y, PORTRAIT * self.box.h / 2)
+            whole = length > PORTRAIT * self.box.h or top + length > view.lens.height - self.box.h / 2
+            self._outlines = min(self._outlines + bool(body), OUTLINES_JUDGED)
+            self._whole += (whole - self._whole) / max(self._outlines, 1)

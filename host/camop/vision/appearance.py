@@ -24,7 +24,7 @@ class AppearanceModel:
         (x, y, w, h), head = body.box, body.head
         width = min(w, UPPER[0] * head.h)
         upper = Box(clamp(head.centre[0] - width / 2, x, x + w - width), y, width, min(h, UPPER[1] * head.h))
-        return np.concatenate([self.embed(image, body.box), self.embed(image, upper)]) * 0.5**0.5
+        return np.concatenate([0.5**0.5 * self.embed(image, part) for part in (body.box, upper)])
 
     def embed(self, image: Image, body: Box) -> Array:
         self.bodies_run += 1
