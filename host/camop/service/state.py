@@ -19,6 +19,7 @@ from camop.tracking.scene import Sighting
 # The settings that may be changed from afar. None of them names a file, a device or a server.
 EDITABLE = ("follow", "mode", "style", "limits", "ignore", "home", "upside_down")
 RECENT = 2.0  # seconds over which the frame rate and the latency are averaged
+PICKED_GUEST = "picked "  # no enrolled name ends in a space
 EDGE_POINTS = 6
 
 
@@ -30,13 +31,14 @@ def state_of(appliance: Appliance) -> dict[str, Any]:
     )
     shot, pipeline, current = appliance.shot, appliance.pipeline, recorder.current
     target, floor = shot and shot.scene.target, appliance.live_signals.floor
+    guest = PICKED_GUEST if appliance.selector.picked else None
     return {
         "status": appliance.status.name.lower(),
         "message": appliance.status.value,
         "faults": appliance.faults,
         "following": head_manager.arbiter.following,
         "picked": appliance.selector.picked is not None,
-        "target": target and {"track": target.track, "name": target.name},
+        "target": target and {"track": target.track, "name": target.name or guest},
         "pose": [round(angle, 2) for angle in head_manager.mount.driven_at(time.monotonic())],
         "reach": head_manager.mount.reach._asdict(),
         "calibrated": head_manager.calibration is not None,
