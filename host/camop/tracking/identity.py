@@ -97,7 +97,7 @@ class Identifier:
             belief = identity.beliefs[name]
             changed |= belief.see_face(odds if whole else max(odds, 0))
             sure = belief.past >= VOUCHED if name == PICKED else belief.odds >= NAMED
-            if odds >= 0 and sure and track.clear:
+            if odds >= 0 and sure and track.clear and not track.at_edge:
                 self.faces.remember(name, face, legibility)
         return changed
 
@@ -158,7 +158,8 @@ class Identifier:
         if outfit is None or (belief.clothes < -TELLING and belief.faces >= MOST and teacher.face):
             # A jacket has come off, or the light has changed.
             outfit, belief.clothes = Outfit(appearance, _height(teacher)), 0.0
-        elif belief.clothes > -TELLING:
+        elif belief.clothes > -TELLING and (outfit.seconds < FIRST_IMPRESSION or not teacher.at_edge):
+            # Whoever walks out may leave their track on someone who stands at the side.
             outfit.learn(teacher.found_at, appearance, _height(teacher), _seconds(teacher, identity))
         outfit.bystanders.drop(teacher.number)
         self._outfits[name] = outfit  # last in the order, as the latest seen
