@@ -37,6 +37,12 @@ def test_a_poster_is_remembered_after_the_presenter_has_left():
     assert [zone.holds(Angles(20, 0)) for zone in selector.ignored] == [True]
 
 
+def test_a_track_that_breaks_beside_a_poster_goes_on_in_the_nearest_match():
+    poster = face(2, 4, "Ada", lifelike=False)
+    frames = [[face(1, 0, "Ada")], [face(1, 0, "Ada"), poster], [poster, face(3, 0.2, "Ada")]]
+    assert targets(TargetSelector(Mode.PRESENTER, ["Ada"]), frames) == [1, 1, 3]
+
+
 def test_of_two_matches_it_waits_for_the_one_that_moves():
     frames = [[face(1, 20, "Ada"), face(2, max(i - 5, 0) / 2, "Ada")] for i in range(10)]
     assert targets(TargetSelector(Mode.PRESENTER, ["Ada"]), frames) == [None] * 6 + [2] * 4

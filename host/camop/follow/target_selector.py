@@ -159,7 +159,8 @@ class TargetSelector:
             for it in matches
             if it.name == last.name and it.track > last.track and abs(log(it.size / last.size)) < GROWTH
         )
-        return next((it for it in alike if it.angles.distance(last.angles) < STEP * last.size), None)
+        near = (it for it in alike if it.angles.distance(last.angles) < STEP * last.size)
+        return min(near, key=lambda it: it.angles.distance(last.angles), default=None)
 
     def _rank(self, person: Sighting) -> int:
         return self.presenters.index(str(person.name))
