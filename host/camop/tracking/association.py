@@ -16,6 +16,7 @@ NEAR, WIDEST, UPRIGHT = 0.3, 3.0, 0.5  # face sizes of error, least and most; th
 NEAR_FACE, BESIDE_FACES = 0.2, 0.4  # the least error between two faces; the weight of bodies then
 FARTHEST = 10.0  # of those errors
 GROWTH, GROWING = 0.22, 0.15  # the error of a log size, and its rise a second
+MOST_GROWN = 3.5  # of those errors, between two faces, however well the bodies fit
 OVERLAP_WEIGHT, OVERLAP_FADES = 3.0, 0.5  # for bodies that do not overlap at all; seconds
 ALIKE, ALIKE_WEIGHT, MOST_LIKE, MOST_UNLIKE = 0.62, 12.0, 3.0, 6.0  # the cosine that says nothing, and costs
 STAYING, STAYING_FADES = 3.0, 0.5  # whoever was there a moment ago is likely to be found; seconds
@@ -48,7 +49,10 @@ def cost(track: Track, detection: Detection, time: float) -> float:
     if squared > FARTHEST**2:
         return NEWCOMER
     growth = GROWTH + GROWING * gap
-    squared += (log(size / track.box.size) / growth) ** 2
+    grown = abs(log(size / track.box.size)) / growth
+    if faces and grown > MOST_GROWN:
+        return NEWCOMER
+    squared += grown**2
     total = _weakness(detection) - STAYING * exp(-gap / STAYING_FADES) * min(detection.score / STRONG, 1) ** 4
     if detection.body and (was := track.body):
         now = detection.body.box

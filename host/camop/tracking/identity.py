@@ -188,6 +188,9 @@ def _award(claims: Sequence[tuple[Track, Belief]], several: bool) -> list[Track]
     for track, belief in claims:
         present = (other.odds for rival, other in claims if rival is not track and not rival.missed)
         rival = 0.0 if several and belief.faces >= VOUCHED else max([0.0, *present])
-        belied = track.face and belief.faces < 0 and not belief.held
-        belief.held = belief.odds - rival >= (KEPT if belief.held else NAMED) and not belied
+        belied = track.face and belief.faces < 0
+        glimpsed = track.finds == 1 and belief.faces < NAMED  # one detection may be of nobody
+        belief.held = belief.odds - rival >= (KEPT if belief.held else NAMED) and (
+            belief.held or not (belied or glimpsed)
+        )
     return [track for track, belief in claims if belief.held]
