@@ -133,6 +133,7 @@ def test_steppers_home_before_they_follow_again(make_bench, enrolled):
     box.reaches("homing", 2)
     until(lambda: box.state()["status"] != "homing")
     follows_again(box)
+    time.sleep(1)  # she is known again while the head is still on its way back
     assert box.state()["pose"][0] == pytest.approx(bench.pan, abs=0.5)
     assert bench.pan == pytest.approx(-15, abs=2.5)
     assert min(watched.pans) >= -80
