@@ -28,7 +28,8 @@ class ChangeGate:
 
     def steady(self, look: Array) -> bool:
         sudden = 1 - look @ self._last > max(SUDDEN, RESTLESS * self._usual)
-        return not sudden and bool(1 - look @ self._checked <= DRIFT)
+        # A jolt of the box is no news if the face still looks as it did when it was last recognised.
+        return bool(1 - look @ self._checked <= (SUDDEN if sudden else DRIFT))
 
     def take(self, look: Array, checked: bool) -> None:
         self._usual += 0.1 * (min(1 - float(look @ self._last), 0.1) - self._usual)

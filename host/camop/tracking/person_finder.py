@@ -60,7 +60,7 @@ class PersonFinder:
             for detection in paired(bodies, distinct(self._faces, self._detector.overlap))
             if detection.face or not (detection.body and any(is_part(detection.body, it) for it in wholes))
         ]
-        if plan.pick and not any(body.holds(plan.pick) for track in known if (body := track.body)):
+        if plan.pick and not any(box.holds(plan.pick) for track in known if (box := track.body)):
             # A pick vouches for a faint body, unless there is a plainer one for it to mean.
             there = [it for it in detections if it.body and it.body.box.holds(plan.pick)]
             for detection in sorted(there, key=lambda it: -it.score)[:1]:
