@@ -17,7 +17,7 @@ GLANCE_NEAR, GLANCE_MOVING, GLANCE_STANDING = 0.06, 0.19, 0.59
 FACE_AWAITED = 2.5  # seconds
 GLANCES_A_SECOND, SOUGHT_FOR = 60, 1.0  # at those far from the target; seconds for which a lost one gets them
 # Network pixels a second for the search: with a target in hand, and with none.
-BODY_SEARCH, FACE_SEARCH, FACE_SEARCH_ALONE = (250e3, 600e3), (50e3, 200e3), (180e3, 3e6)
+BODY_SEARCH, FACE_SEARCH, FACE_SEARCH_ALONE = (200e3, 600e3), (50e3, 200e3), (180e3, 3e6)
 PICK_SHARES = (1.0, 0.5, 0.25, 0.12)  # of the picture's longer side, round a pick
 MOST_NEWCOMERS = 8  # in one frame, after the first
 
